@@ -1,0 +1,33 @@
+"""Small neural classifiers that find their own structure and read as rules."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pellucid.errors import PellucidError as PellucidError
+    from pellucid.errors import PellucidWarning as PellucidWarning
+    from pellucid.estimators.rulenet import RuleNetClassifier as RuleNetClassifier
+    from pellucid.model import Model as Model
+    from pellucid.model import load as load
+    from pellucid.table.reading import read_table as read_table
+
+# Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
+_HOMES = {
+    "Model": "model",
+    "PellucidError": "errors",
+    "PellucidWarning": "errors",
+    "RuleNetClassifier": "estimators.rulenet",
+    "load": "model",
+    "read_table": "table.reading",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pellucid' has no attribute {name!r}")
+    return getattr(import_module(f"pellucid.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

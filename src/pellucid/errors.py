@@ -1,0 +1,41 @@
+"""What Pellucid raises and warns with, and the phrases that its messages share."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+from importlib import import_module
+from types import ModuleType
+
+
+class PellucidError(ValueError):
+    """A mistake in the user's input. The message names the cause and, where there is one, the cure."""
+
+
+class PellucidWarning(UserWarning):
+    """Something that the user should know before trusting a result."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, PellucidWarning, stacklevel=3)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Give " Did you mean 'x'?" for the nearest known name, or nothing if none is near."""
+    by_folded = {other.casefold(): other for other in known}
+    near = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def counted(count: int, noun: str) -> str:
+    """Give "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise PellucidError(
+            f"This needs the package {module.partition('.')[0]}. In your clone of Pellucid, run: pip install '.[{extra}]'"
+        ) from error

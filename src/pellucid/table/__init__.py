@@ -1,0 +1,1 @@
+"""Files to a DataFrame, and a DataFrame to typed columns."""

@@ -1,0 +1,53 @@
+"""Typed columns: what every builder reads, and what a model remembers of its training table."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from pellucid.arrays import Array
+
+Kind: TypeAlias = Literal["number", "category", "date", "ignore"]
+Label: TypeAlias = bool | int | float | str
+
+# Codes of a category column that are not one of its levels.
+BLANK = -1
+UNSEEN = -2
+
+
+class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How one column is read. Scoring follows this and never guesses again."""
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()  # a category's values, each in its usual spelling
+    spellings: tuple[tuple[str, int], ...] = ()  # other spellings met in training, each with its level's index
+    reason: str = ""  # why the column was left out
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as one array a column.
+
+    Numbers are floats with NaN for a blank, and dates are such numbers of days since 1970-01-01.
+    Categories are int32 indices into the levels, or BLANK, or UNSEEN. Columns not read are None.
+    The arrays may be strided, read-only views of the user's data.
+    """
+
+    columns: tuple[Column, ...]
+    arrays: tuple[Array | None, ...]
+    n_rows: int
+
+    def __getitem__(self, column: int) -> Array:
+        values = self.arrays[column]
+        if values is None:
+            raise KeyError(self.columns[column].name)
+        return values
+
+    @property
+    def usable(self) -> list[int]:
+        return [column for column, values in enumerate(self.arrays) if values is not None]
+
+    def take(self, rows: Array | slice) -> "Table":
+        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Table(self.columns, tuple(None if a is None else a[rows] for a in self.arrays), n_rows)
