@@ -1,0 +1,212 @@
+"""Delimited text: its encoding, its dialect and its rows."""
+
+import codecs
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, TextIO
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from pellucid.errors import PellucidError
+from pellucid.table.layout import Layout, Row, check_width, log
+from pellucid.table.numbers import BLANKS, is_number
+
+_ENCODING_BYTES = 1 << 20
+_DIALECT_CHARACTERS = 1 << 16
+_MAX_LINE = 1 << 24
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_BLANK_SPELLINGS = sorted(
+    {form for text in BLANKS - {"none"} for form in (text, text.upper(), text.title())} | {"NaN", " "}
+)
+
+
+def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
+    if encoding is None:
+        head = stream.read(_ENCODING_BYTES)
+        if len(head) == _ENCODING_BYTES and (end := head.rfind(b"\n")) > 0:
+            head = head[: end + end % 2]  # whole characters, in UTF-16 too
+        match = from_bytes(
+            head, cp_isolation=["utf_8", "utf_16", "cp1252", "cp1251"], threshold=10, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise _not_text()
+        encoding = match.encoding
+        if not encoding.startswith("utf"):
+            log.info(f"Read the file as {encoding}. If letters look wrong, name its encoding with --encoding.")
+    try:
+        "".encode(encoding)
+        return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    except LookupError:
+        raise PellucidError(f"{encoding!r} is not a known encoding. Try utf-8, cp1252 or utf-16.") from None
+
+
+@contextmanager
+def decoded(stream: IO[bytes], encoding: str) -> Iterator[TextIO]:
+    """Read the stream as text from its start, and leave it open."""
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    try:
+        yield text
+    except UnicodeError as error:
+        raise PellucidError(
+            f"The file is not all {encoding.removesuffix('-sig')} text. Name its encoding, as in --encoding cp1252."
+        ) from error
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+class Delimited:
+    """A file of delimited text, which can be read from its start any number of times."""
+
+    def __init__(self, stream: IO[bytes], encoding: str, delimiter: str | None, skip_rows: int | None) -> None:
+        self._stream, self._encoding = stream, encoding
+        with decoded(stream, encoding) as text:
+            head = text.read(_DIALECT_CHARACTERS) + text.readline(_MAX_LINE)
+        if re.search(r"[\0-\x08\x0e-\x19]", head):
+            raise _not_text()
+        if re.match(r'\s*(?:<[?!]|<html|<table|\[\s*[{\[]|\{\s*")', head, re.IGNORECASE):
+            raise PellucidError("The file holds JSON, XML or HTML. Save the table as CSV or xlsx.")
+        declared = _SEP_LINE.match(head)
+        self._has_sep_line = declared is not None
+        delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter) or (declared[1] if declared else None)
+        if delimiter and (len(delimiter) != 1 or delimiter in '"\r\n'):
+            raise PellucidError(f"The delimiter must be one character, 'tab' or 'space', not {delimiter!r}.")
+        self.dialect = _find_dialect(head.splitlines()[skip_rows or self._has_sep_line :], delimiter)
+
+    def rows(self) -> Iterator[Row]:
+        csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
+        with decoded(self._stream, self._encoding) as text:
+            ended = False
+
+            def lines() -> Iterator[str]:
+                nonlocal ended
+                yield from text
+                ended = True
+
+            reader = csv.reader(lines(), **self.dialect)
+            if self._has_sep_line:
+                next(reader)
+                yield []
+            line = reader.line_num
+            try:
+                for row in reader:
+                    if ended:  # only an open quote makes the reader look past the last line for a row
+                        raise _open_quote(line + 1)
+                    line = reader.line_num
+                    yield row
+            except csv.Error as error:
+                raise _open_quote(line + 1) from error
+
+    def read_regular(self, layout: Layout, plain: Collection[str], n_cells: int) -> pd.DataFrame | None:
+        """Read all rows at once, ``plain`` columns as numbers, or give None unless each row has ``n_cells`` cells."""
+        numbers = {position for name, position in zip(layout.names, layout.positions, strict=True) if name in plain}
+        try:
+            frame = self._parse(layout.start, n_cells, numbers)
+            if mixed := [position for position in numbers if frame[position].dtype.kind not in "if"]:
+                frame[mixed] = self._parse(layout.start, n_cells, set(), mixed)[mixed]
+        except (pd.errors.ParserError, pd.errors.ParserWarning):
+            return None
+        # pandas fills a short row with blanks and does not say so.
+        if frame[n_cells - 1].isna().any() and not self._has_all_delimiters(frame, layout.start):
+            return None
+        if frame.drop(columns=layout.positions).notna().any(axis=None):
+            return None
+        return frame[layout.positions].set_axis(layout.names, axis=1)
+
+    def _parse(self, start: int, n_cells: int, numbers: set[int], only: list[int] | None = None) -> pd.DataFrame:
+        with self._body(start) as text, warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            frame: pd.DataFrame = pd.read_csv(
+                text,
+                names=list(range(n_cells)),
+                index_col=False,
+                usecols=only,
+                dtype={position: "str" for position in range(n_cells) if position not in numbers},
+                keep_default_na=False,
+                na_values={position: _BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
+                **self.dialect,
+            )
+        return frame
+
+    def _has_all_delimiters(self, frame: pd.DataFrame, start: int) -> bool:
+        delimiter = self.dialect["delimiter"]
+        with self._body(start) as text:
+            blocks = (np.frombuffer(block.encode(), np.uint8) for block in iter(lambda: text.read(1 << 20), ""))
+            spare = sum(np.count_nonzero(block == ord(delimiter)) for block in blocks) - len(frame) * (
+                frame.shape[1] - 1
+            )
+        if spare > 0:
+            texts = (column for _, column in frame.items() if column.dtype.kind == "O")
+            spare -= sum(int(column.str.count(re.escape(delimiter)).sum()) for column in texts)
+        return bool(spare == 0)
+
+    @contextmanager
+    def _body(self, start: int) -> Iterator[TextIO]:
+        with decoded(self._stream, self._encoding) as text:
+            reader = csv.reader(iter(text.readline, ""), **self.dialect)
+            for _ in range(start):
+                next(reader, None)
+            yield text
+
+
+def _find_dialect(lines: list[str], delimiter: str | None) -> dict[str, Any]:
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith(("# ", "//"))][:100] or lines[:100]
+    candidates = [delimiter] if delimiter else _likely_delimiters(lines)
+    check_width(min((lines[-1].count(mark) + 1 for mark in candidates if lines and mark != " "), default=0))
+    delimiter, quote, escape = candidates[0], '"', None
+    sample = "\n".join([line for line in lines if any(mark in line for mark in candidates)][:40])
+    quoted_singly = bool(re.search(rf"(?m)(?:^|[{re.escape(''.join(candidates))}])'[^'\n]*'", sample))
+    if len(candidates) > 1 or quoted_singly or '\\"' in sample:
+        from clevercsv import Detector  # slow to import, and most files leave it nothing to decide
+
+        found = Detector().detect(sample[: sample.find("\n", 8_000) + 1 or 20_000], delimiters=candidates)
+        if found is not None and found.delimiter in candidates:
+            delimiter = found.delimiter
+            quote = "'" if quoted_singly and found.quotechar == "'" else quote
+            escape = "\\" if found.escapechar == "\\" else None
+    padded = (
+        delimiter == " " or f"{delimiter} {quote}" in sample or sample.count(delimiter + " ") == sample.count(delimiter)
+    )
+    return {"delimiter": delimiter, "quotechar": quote, "escapechar": escape, "skipinitialspace": padded}
+
+
+def _likely_delimiters(lines: list[str]) -> list[str]:
+    """Give the marks that most lines have outside quotes; a lone column gets one that no text has."""
+    bare = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
+    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in bare[-60:]) > len(bare[-60:])]
+    marks = marks or [mark for mark in "\t;|," if mark in bare[-1] and any(mark in line for line in bare[:-1])]
+    marks = marks or [mark for mark in "\t;|," if mark in bare[0]]
+    if marks == [","] and "," not in bare[0] and all(map(is_number, bare[1:])):
+        return ["\x1f"]
+    # Decimal commas are on every line but the header.
+    first = next((line for line in bare if any(line.count(mark) == bare[-1].count(mark) > 0 for mark in marks)), "")
+    marks = [mark for mark in marks if mark in first] or marks
+    if len(marks) > 1 and all(map(is_number, (cell for cell in bare[-1].split(marks[0]) if "," in cell))):
+        marks = [mark for mark in marks if mark != ","]
+    if marks:
+        return marks
+    n_words = {len(line.split()) for line in bare}
+    return [" "] if len(n_words) == 1 and n_words != {1} and len(bare) > 1 else [","]
+
+
+def _not_text() -> PellucidError:
+    return PellucidError(
+        "The file is not text, a workbook or Parquet. Save the table as CSV or xlsx or, if it is text, name its "
+        "encoding with --encoding."
+    )
+
+
+def _open_quote(line: int) -> PellucidError:
+    return PellucidError(
+        f"A quote opens in the row at line {line:,} and never closes. Check that the file is complete."
+    )

@@ -1,0 +1,38 @@
+"""CSV that a spreadsheet can open without running any cell as a formula."""
+
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
+_HARMLESS = re.compile(r" *(?:[-+][$€£]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?%?|-+) *")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
+
+
+def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
+    """Write frames with the same columns under one header. Text that starts like a formula gets an apostrophe."""
+    for index, frame in enumerate(frames):
+        if index == 0:
+            out.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
+        rows = zip(*(_fields(column) for _, column in frame.items()), strict=True)
+        out.write("".join([(",".join(row) or '""') + "\n" for row in rows]))
+
+
+def _fields(column: "pd.Series") -> list[str]:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        fields = list(map(repr, column.tolist()))
+    else:
+        cells = list(map(str, column.to_numpy(dtype=object).tolist()))
+        fields = list(map({cell: _field(cell) for cell in set(cells)}.__getitem__, cells))
+    for row in np.flatnonzero(column.isna()).tolist():
+        fields[row] = ""
+    return fields
+
+
+def _field(text: str) -> str:
+    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
