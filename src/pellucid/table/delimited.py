@@ -88,7 +88,7 @@ class Delimited:
 
             def lines() -> Iterator[str]:
                 nonlocal ended
-                yield from text
+                yield from iter(text.readline, "")
                 ended = True
 
             reader = csv.reader(lines(), **self.dialect)
@@ -122,19 +122,16 @@ class Delimited:
         return frame[layout.positions].set_axis(layout.names, axis=1)
 
     def _parse(self, start: int, n_cells: int, numbers: set[int], only: list[int] | None = None) -> pd.DataFrame:
+        columns: dict[str, Any] = {
+            "names": list(range(n_cells)),
+            "usecols": only,
+            "dtype": {position: "str" for position in range(n_cells) if position not in numbers},
+            "na_values": {position: _BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
+        }
         with self._body(start) as text, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame: pd.DataFrame = pd.read_csv(
-                text,
-                names=list(range(n_cells)),
-                index_col=False,
-                usecols=only,
-                dtype={position: "str" for position in range(n_cells) if position not in numbers},
-                keep_default_na=False,
-                na_values={position: _BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
-                **self.dialect,
-            )
+            frame: pd.DataFrame = pd.read_csv(text, index_col=False, keep_default_na=False, **columns, **self.dialect)
         return frame
 
     def _has_all_delimiters(self, frame: pd.DataFrame, start: int) -> bool:

@@ -86,9 +86,9 @@ def _frame(rows: list[tuple[int, Row]], layout: Layout) -> pd.DataFrame:
     for number, row in rows:
         if len(row) < width or (len(row) > width and "".join(row[width:]).strip()):
             raise PellucidError(
-                f"Row {number:,} of the file (starting {row[0][:30]!r}) has {counted(len(row), 'cell')}, but the table has "
-                f"{counted(width, 'column')}. Check that the file is complete and that cells which hold the "
-                "delimiter are in quotes, or set --delimiter or --skip-rows."
+                f"Row {number:,} of the file (starting {row[0][:30]!r}) has {counted(len(row), 'cell')}, "
+                f"but the table has {counted(width, 'column')}. Check that the file is complete and that cells "
+                "which hold the delimiter are in quotes, or set --delimiter or --skip-rows."
             )
         if unnamed and any(row[position].strip() for position in unnamed):
             raise PellucidError(f"Row {number:,} of the file has a value in a column with no name. Name that column.")
