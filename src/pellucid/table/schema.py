@@ -1,6 +1,6 @@
 """Typed columns: what every builder reads, and what a model remembers of its training table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec import Struct
 from pellucid.arrays import Array
 
 Kind: TypeAlias = Literal["number", "category", "date", "ignore"]
+DateOrder: TypeAlias = Literal["", "dmy", "mdy"]
 Label: TypeAlias = bool | int | float | str
 
 # Codes of a category column that are not one of its levels.
@@ -23,6 +24,9 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     levels: tuple[str, ...] = ()  # a category's values, each in its usual spelling
     spellings: tuple[tuple[str, int], ...] = ()  # other spellings met in training, each with its level's index
     reason: str = ""  # why the column was left out
+    exact: bool = False  # a category whose spellings are never merged
+    decimal: Literal["", ".", ","] = ""  # the decimal mark of numbers written as text, if training showed it
+    date_order: DateOrder = ""  # how to read 01/02/2020, if training showed it
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Table:
     columns: tuple[Column, ...]
     arrays: tuple[Array | None, ...]
     n_rows: int
+    unseen: dict[str, int] = field(default_factory=dict)  # rows with a category not met in training, by column
 
     def __getitem__(self, column: int) -> Array:
         values = self.arrays[column]

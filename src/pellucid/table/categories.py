@@ -1,0 +1,132 @@
+"""Which texts are one category: merging spellings in training, and matching them when scoring."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache
+from typing import TypeVar
+
+import numpy as np
+
+from pellucid.arrays import Array, Floats, Ints
+from pellucid.table.cells import Texts
+from pellucid.table.schema import BLANK, UNSEEN, Column
+
+Key = TypeVar("Key", bound=Hashable)
+
+_COMMON_ROWS = 5  # with fewer, a spelling's class rate says nothing
+_COMMON_SHARE = 0.01
+_Z_DIFFERENT = 2.33  # chance alone keeps two spellings apart once in 100 times
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+
+
+def tidy(text: str) -> str:
+    """Drop the differences that a reader cannot see: padding, and how accents are composed."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def group_by(keys: Iterable[Key]) -> dict[Key, list[int]]:
+    """Give the positions at which each key stands."""
+    groups = defaultdict(list)
+    for position, key in enumerate(keys):
+        groups[key].append(position)
+    return groups
+
+
+def learn_category(name: str, cells: Texts, classes: Ints, counts: Floats, exact: bool) -> tuple[Column, Array]:
+    """Find a column's levels, in sorted order, and give each row's level."""
+    stripped = [text.strip() for text in cells.texts]
+    spellings = sorted(set(stripped) - {""})
+    usual = dict(zip(spellings, spellings, strict=True))
+    if not exact and len(set(map(fold, spellings))) < len(spellings):
+        index = {spelling: position for position, spelling in enumerate(spellings)}
+        codes = cells.spread([index.get(text, BLANK) for text in stripped], BLANK, np.intp)
+        usual.update(_merge(spellings, class_table(codes + 1, classes, counts)[1:]))
+    levels = {level: position for position, level in enumerate(sorted(set(usual.values())))}
+    others = tuple((spelling, levels[level]) for spelling, level in usual.items() if spelling != level)
+    values = cells.spread([levels[usual[text]] if text else BLANK for text in stripped], BLANK, np.int32)
+    return Column(name, "category", tuple(levels), others, exact=exact), values
+
+
+def class_table(groups: Ints, classes: Ints, counts: Floats) -> Array:
+    """Count the rows of each group (down) in each class (across)."""
+    n_groups, n_classes = int(groups.max()) + 1, int(classes.max()) + 1
+    return np.bincount(groups * n_classes + classes, counts, n_groups * n_classes).reshape(n_groups, n_classes)
+
+
+def match_levels(column: Column, texts: Sequence[str]) -> list[int]:
+    """Give each text's level, BLANK or UNSEEN: by its spelling, else ignoring case, else as a number."""
+    known = _spellings(column)
+    codes = [known.get(text.strip(), UNSEEN) for text in texts]
+    for key in (tidy, _number) if column.exact else (tidy, fold, _number):
+        if UNSEEN in codes:
+            levels = _levels_by(column, key)
+            codes = [levels.get(key(t), UNSEEN) if c == UNSEEN else c for t, c in zip(texts, codes, strict=True)]
+    return codes
+
+
+def known_spellings(column: Column, level: int) -> list[str]:
+    """List the stripped texts that an export should read as this level, its usual spelling first."""
+    seen = [column.levels[level], *(spelling for spelling, index in column.spellings if index == level)]
+    forms = list(
+        dict.fromkeys([*seen, *(form for text in seen for form in (text.lower(), text.upper(), text.title()))])
+    )
+    return [form for form, code in zip(forms, match_levels(column, forms), strict=True) if code == level]
+
+
+def _merge(spellings: list[str], table: Array) -> dict[str, str]:
+    """Map the spellings that are alike to the one that stands for them."""
+    usual = {}
+    sizes = table.sum(axis=1)
+    for group in group_by(map(fold, spellings)).values():
+        group.sort(key=lambda spelling: -sizes[spelling])
+        common = max(_COMMON_ROWS, _COMMON_SHARE * sizes[group].sum())
+        heads = group[:1]
+        for other in group[1:]:
+            alike = [head for head in heads if tidy(spellings[head]) == tidy(spellings[other])]
+            alike += [head for head in heads if sizes[other] < common or not _rates_differ(table[[head, other]])]
+            if alike:
+                usual[spellings[other]] = spellings[alike[0]]
+            else:
+                heads.append(other)
+    return usual
+
+
+def _rates_differ(table: Array) -> bool:
+    """Test two rows of class counts by chi-square, with Wilson and Hilferty's critical value."""
+    table = table[:, table.any(axis=0)]
+    freedom = table.shape[1] - 1
+    if freedom == 0:
+        return False
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    variance = 2 / (9 * freedom)
+    critical = freedom * (1 - variance + _Z_DIFFERENT * variance**0.5) ** 3
+    return bool(((table - expected) ** 2 / expected).sum() > critical)
+
+
+def _spellings(column: Column) -> dict[str, int]:
+    return {"": BLANK, **dict(column.spellings), **{level: index for index, level in enumerate(column.levels)}}
+
+
+@lru_cache(maxsize=64)
+def _levels_by(column: Column, key: Callable[[str], Hashable]) -> dict[Hashable, int]:
+    """Index the levels by a key of their spellings. A key that two levels share gives neither."""
+    levels: dict[Hashable, int] = {}
+    for spelling, level in _spellings(column).items():
+        value = key(spelling)
+        levels[value] = level if levels.get(value, level) == level else UNSEEN
+    return levels
+
+
+def _number(text: str) -> Decimal | str:
+    """Give the number that a text spells, true being 1, or else the text."""
+    try:
+        number = Decimal(_TRUTH_VALUES.get(fold(text), text))
+    except InvalidOperation:
+        return text
+    return number if number.is_finite() else text

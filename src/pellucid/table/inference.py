@@ -1,0 +1,231 @@
+"""Deciding what each column of a training table is, and saying what was decided."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from pellucid.arrays import Array, Bools, Floats
+from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.table import leaks
+from pellucid.table.categories import group_by, learn_category
+from pellucid.table.cells import Cells, Texts, as_texts
+from pellucid.table.dates import find_order, parse_dates
+from pellucid.table.encoding import check_finite, encode_column, is_blank, refuse_stray
+from pellucid.table.frames import Frame
+from pellucid.table.numbers import parse_numbers
+from pellucid.table.schema import BLANK, Column, DateOrder, Table
+from pellucid.table.target import Target
+
+KINDS = ("number", "category", "exact", "date", "date-dmy", "date-mdy", "ignore")
+
+_ASKED = "as asked"
+_ALL_BLANK = "blank in every row"
+_CONSTANT = "the same in every row"
+_ID = "an id or free text, with values that seldom repeat"
+_RUNNING = "a running number"
+
+_DATE_ORDERS: dict[str, DateOrder] = {"date-dmy": "dmy", "date-mdy": "mdy"}
+_DIGIT = re.compile(r"\d")
+_OPEN_ENDED = re.compile(
+    r"[+<>≤≥]|\d ?[-–] ?\d|\b(more|less|fewer|over|under|above|below|plus)\b|\dmore", re.IGNORECASE
+)
+_FEW_VALUES = 12  # up to this many numbers may as well be the levels of a category
+_PROBED_TEXTS = 200
+_LISTED = 12  # items in one note
+
+Typed = tuple[Column, Array | None]
+
+
+def infer_table(frame: Frame, target: Target, column_types: Mapping[str, str] | None = None) -> tuple[Table, list[str]]:
+    """Type the columns of the rows that the target kept, and give notes on what was done."""
+    if frame.n_rows != target.n_given:
+        raise PellucidError(f"X has {counted(frame.n_rows, 'row')}, but y has {target.n_given:,}. They must match.")
+    asked = _check_types(column_types, frame.names)
+    if target.rows is not None:
+        frame = frame.take(target.rows)
+    typed = [_type_column(frame, index, target, asked.get(name, "")) for index, name in enumerate(frame.names)]
+    blanks = _count_blanks(frame, typed)
+    typed = _leave_out(typed, blanks, target, asked)
+    table = Table(tuple(column for column, _ in typed), tuple(values for _, values in typed), frame.n_rows)
+    leaks.warn_of_leaks(table, target)
+    return table, _notes(table, blanks)
+
+
+def _check_types(column_types: Mapping[str, str] | None, names: tuple[str, ...]) -> dict[str, str]:
+    option = "column_types (--type COLUMN=KIND)"
+    if column_types is not None and not isinstance(column_types, Mapping):
+        raise PellucidError(f"{option} must be a dict from a column's name to its kind, not {column_types!r}.")
+    asked = {str(name): kind for name, kind in (column_types or {}).items()}
+    known = set(names)
+    for name, kind in asked.items():
+        if name not in known:
+            raise PellucidError(
+                f"{option} names {name!r}, which is not a column of the table.{suggestion(name, names)}"
+            )
+        if kind not in KINDS:
+            raise PellucidError(
+                f"{option} gives {name!r} the unknown kind {kind!r}.{suggestion(str(kind), KINDS)} "
+                f"The kinds are {', '.join(KINDS)}."
+            )
+    return asked
+
+
+def _option(name: str, kind: str) -> str:
+    return f"column_types={{{name!r}: {kind!r}}} or --type {f'{name}={kind}'!r}"
+
+
+def _ignored(name: str, reason: str) -> Typed:
+    return Column(name, "ignore", reason=reason), None
+
+
+def _type_column(frame: Frame, index: int, target: Target, asked: str) -> Typed:
+    name = frame.names[index]
+    if asked == "ignore":
+        return _ignored(name, _ASKED)
+    cells: Cells = frame.cells(index)
+    if not isinstance(cells, Texts):
+        column = Column(name, "date" if cells.dtype.kind == "M" else "number")
+        if not asked or asked.startswith(column.kind):
+            column = Column(name, column.kind, date_order=_DATE_ORDERS.get(asked, ""))
+            return column, encode_column(frame, cells, column)
+    return _type_texts(frame, as_texts(cells), name, target, asked)
+
+
+def _type_texts(frame: Frame, cells: Texts, name: str, target: Target, asked: str) -> Typed:
+    if asked == "number":
+        return _as_numbers(frame, cells, name, *parse_numbers(cells.texts, name))
+    if asked.startswith("date"):
+        return _as_dates(frame, cells, name, *parse_dates(cells.texts), _DATE_ORDERS.get(asked, ""))
+    if not asked and (typed := _guess(frame, cells, name, target.counts)):
+        return typed
+    return learn_category(name, cells, target.codes, target.counts, exact=asked == "exact")
+
+
+def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | None:
+    """Read a text column as numbers, dates or an id. None means that it is a category."""
+    many = len(cells.texts) >= leaks.FEWEST_IDS
+    if not many and not _DIGIT.search("".join(cells.texts)):
+        return _ignored(name, _ALL_BLANK) if is_blank(cells.texts).all() else None
+    filled = ~is_blank(cells.texts)
+    sizes = cells.totals(counts) * filled
+    n_distinct = int(filled.sum())
+    if leaks.is_named_id(name, n_distinct, sizes.sum()):
+        return _ignored(name, _ID)
+    # The texts are probed first, since parsing a million names to find no number is slow.
+    probe = cells.texts[:: 1 + len(cells.texts) // _PROBED_TEXTS]
+    if _DIGIT.search("".join(probe)):
+        if (
+            not np.isnan(parse_numbers(probe, name, ".")[0]).all()
+            or not np.isnan(parse_numbers(probe, name, ",")[0]).all()
+        ):
+            numbers, stray = parse_numbers(cells.texts, name)
+            if _mostly_read(cells.texts, sizes, stray):
+                return _as_numbers(frame, cells, name, numbers, stray)
+        if not np.isnan(parse_dates(probe)).all():
+            day_first, month_first = parse_dates(cells.texts)
+            if _mostly_read(cells.texts, sizes, np.isnan(day_first) & np.isnan(month_first) & filled):
+                return _as_dates(frame, cells, name, day_first, month_first, "")
+    if leaks.is_text_id(name, n_distinct, sizes.sum()):
+        n_distinct = len({text.strip().casefold() for text in cells.texts})
+        if leaks.is_text_id(name, n_distinct, sizes.sum()):
+            return _ignored(name, _ID)
+    return None
+
+
+def _mostly_read(texts: list[str], sizes: Array, stray: Bools) -> bool:
+    """Tell a column of numbers or dates, perhaps with slips, from a category in which some values look like them."""
+    n_stray = int(stray.sum())
+    n_read = int(np.count_nonzero(sizes)) - n_stray
+    if n_stray == 0:
+        return True
+    if n_read > _FEW_VALUES:
+        return n_stray <= 3 or bool(sizes[stray].sum() <= 0.1 * sizes.sum())
+    open_ended = any(_OPEN_ENDED.search(texts[code]) for code in np.flatnonzero(stray))
+    return n_read >= 3 * n_stray and not open_ended and bool(sizes[stray].sum() <= max(1, 0.001 * sizes.sum()))
+
+
+def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Floats, stray: Bools) -> Typed:
+    refuse_stray(frame, cells, stray, Column(name, "number"), _category_cure(name))
+    return Column(name, "number", decimal=_decimal_mark(cells.texts, numbers, name)), cells.spread(numbers, np.nan)
+
+
+def _decimal_mark(texts: list[str], numbers: Floats, name: str) -> Literal["", ".", ","]:
+    """Give the mark that the numbers were read with, if it made a difference."""
+    marked = [
+        code for code, text in enumerate(texts) if ("." in text or "," in text) and numbers[code] == numbers[code]
+    ]
+    if not marked:
+        return ""
+    return "." if parse_numbers([texts[marked[0]]], name, ".")[0][0] == numbers[marked[0]] else ","
+
+
+def _as_dates(frame: Frame, cells: Texts, name: str, day_first: Floats, month_first: Floats, order: DateOrder) -> Typed:
+    cure = f"Write them as YYYY-MM-DD, or give {_option(name, 'date-dmy')} (date-mdy for month first)."
+    column = Column(name, "date", date_order=order or find_order(day_first, month_first, name, cure))
+    days = month_first if column.date_order == "mdy" else day_first
+    refuse_stray(frame, cells, np.isnan(days) & ~is_blank(cells.texts), column, _category_cure(name))
+    return column, cells.spread(days, np.nan)
+
+
+def _category_cure(name: str) -> str:
+    return f" If the values are categories, give {_option(name, 'category')}."
+
+
+def _count_blanks(frame: Frame, typed: list[Typed]) -> dict[str, int]:
+    read = [(column, values) for column, values in typed if values is not None]
+    blanks = check_finite(frame, {column.name: values for column, values in read if column.kind != "category"})
+    return blanks | {c.name: int(np.count_nonzero(values == BLANK)) for c, values in read if c.kind == "category"}
+
+
+def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked: dict[str, str]) -> list[Typed]:
+    """Drop the columns that say nothing, and the numbers that only name or count the rows."""
+    reasons, running = {}, []
+    for column, values in typed:
+        name = column.name
+        if values is None:
+            continue
+        if blanks[name] == len(values):
+            reasons[name] = _ALL_BLANK
+        elif not blanks[name] and _is_constant(values):
+            reasons[name] = _CONSTANT
+        elif column.kind == "number" and name not in asked:
+            if leaks.is_number_id(name, values, target.counts):
+                reasons[name] = _ID
+            elif leaks.is_running_number(name, values, target.counts):
+                running.append(name)
+    if len(reasons) + len(running) < len(blanks):  # with nothing else to learn from, a running number is the data
+        reasons.update(dict.fromkeys(running, _RUNNING))
+    return [_ignored(c.name, reasons[c.name]) if c.name in reasons else (c, values) for c, values in typed]
+
+
+def _is_constant(values: Array) -> bool:
+    first = values[0]
+    return bool(first == values[-1] and (values[:: 1 + len(values) // 1000] == first).all() and (values == first).all())
+
+
+def _notes(table: Table, blanks: dict[str, int]) -> list[str]:
+    notes = []
+    for reason, group in group_by(column.reason for column in table.columns).items():
+        if reason:
+            notes.append(f"Left out {_listed(repr(table.columns[index].name) for index in group)}: {reason}.")
+    if any(column.reason in (_ID, _RUNNING) for column in table.columns):
+        notes.append("To use such a column, give its kind with column_types or --type COLUMN=KIND.")
+    used = [table.columns[index] for index in table.usable]
+    orders = {"": "", "dmy": " (day first)", "mdy": " (month first)"}
+    if dates := _listed(f"{c.name!r}{orders[c.date_order]}" for c in used if c.kind == "date"):
+        notes.append(f"Read as dates: {dates}.")
+    if commas := _listed(repr(column.name) for column in used if column.decimal == ","):
+        notes.append(f"Read with a decimal comma: {commas}.")
+    for column in used:
+        if merged := _listed(f"{spelling!r} as {column.levels[level]!r}" for spelling, level in column.spellings):
+            notes.append(f"In {column.name!r}, read {merged}. The kind 'exact' keeps spellings apart.")
+    if gaps := _listed(f"{c.name!r} ({counted(blanks[c.name], 'row')})" for c in used if blanks[c.name]):
+        notes.append(f"Rows with blanks were kept. The blanks are in {gaps}.")
+    return notes
+
+
+def _listed(items: Iterable[str]) -> str:
+    every = list(items)
+    return ", ".join(every[:_LISTED]) + (f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else "")
