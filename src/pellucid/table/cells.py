@@ -18,6 +18,7 @@ class Texts(NamedTuple):
 
     codes: Ints
     texts: list[str]
+    declared: bool = False  # the dtype says that these are categories, even if they look like numbers
 
     def spread(self, per_text: Any, missing: float, dtype: type = np.float64) -> Array:
         """Turn a value for each text into a value for each row."""
@@ -55,10 +56,12 @@ def from_pandas(series: "pd.Series[Any]") -> Cells:
     if isinstance(dtype, pd.StringDtype):
         codes, distinct = series.array.factorize()
         return Texts(codes, np.asarray(distinct).tolist())
+    if isinstance(dtype, pd.CategoricalDtype):
+        return as_texts(series.array)._replace(declared=True)
     if dtype.kind in "fiu":
         return series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else series.to_numpy()
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return series.dt.tz_convert(None).to_numpy()
+        return np.asarray(series.dt.tz_convert(None))
     return from_numpy(series.to_numpy()) if dtype.kind == "m" else as_texts(series.array)
 
 
@@ -72,7 +75,8 @@ def from_polars(series: Any) -> Cells:
     if not len(distinct):
         return np.full(len(series), np.nan)
     codes = series.replace_strict(distinct, np.arange(len(distinct)), default=-1)
-    return Texts(codes.to_numpy(), [_text(value) for value in distinct.to_list()])
+    declared = dtype.base_type().__name__ in ("Categorical", "Enum")
+    return Texts(codes.to_numpy(), [_text(value) for value in distinct.to_list()], declared)
 
 
 def object_array(values: Iterable[Any]) -> Array:
@@ -96,7 +100,7 @@ def take_cells(cells: Cells, rows: Ints) -> Cells:
     kept = cells.codes[rows]
     present = np.bincount(kept + 1, minlength=len(cells.texts) + 1)[1:] > 0
     codes = Texts(kept, cells.texts).spread(present.cumsum() - 1, -1, np.intp)
-    return Texts(codes, [cells.texts[code] for code in np.flatnonzero(present)])
+    return Texts(codes, [cells.texts[code] for code in np.flatnonzero(present)], cells.declared)
 
 
 def _text(value: object) -> str:

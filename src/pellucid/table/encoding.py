@@ -10,10 +10,11 @@ from pellucid.table.categories import fold, group_by, match_levels
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates, to_days
 from pellucid.table.frames import Frame, default_names
-from pellucid.table.numbers import BLANKS, parse_numbers
+from pellucid.table.numbers import is_blank, parse_numbers
 from pellucid.table.schema import BLANK, UNSEEN, Column, Table
 
 _BLOCK_ROWS = 4096  # a block of a row-major table stays in the cache while its columns are read in turn
+_CELLS_PER_LINE = 8
 
 
 def encode_table(frame: Frame, columns: Sequence[Column], needed: Iterable[int]) -> Table:
@@ -50,9 +51,9 @@ def encode_column(frame: Frame, cells: Cells, column: Column) -> Array:
     return cells if cells.dtype in (np.float32, np.float64) else cells.astype(np.float64)
 
 
-def is_blank(texts: Sequence[str]) -> Bools:
+def blank_texts(texts: Sequence[str]) -> Bools:
     """Mark the texts that stand for a blank among numbers or dates."""
-    return np.array([text.strip().casefold() in BLANKS for text in texts], bool)
+    return np.fromiter(map(is_blank, texts), bool, len(texts))
 
 
 def refuse_stray(frame: Frame, cells: Texts, stray: Bools, column: Column, other_cure: str = "") -> None:
@@ -69,7 +70,11 @@ def check_finite(frame: Frame, numbers: Mapping[str, Floats]) -> dict[str, int]:
     """Refuse infinity, and count each column's blanks."""
     blanks = dict.fromkeys(numbers, 0)
     step = _BLOCK_ROWS if any(not values.flags.contiguous for values in numbers.values()) else 64 * _BLOCK_ROWS
+    # Memory is read a cache line at a time, so a few columns of a row-major table cost as much as all of them.
+    matrix = frame.matrix if len(frame.names) <= _CELLS_PER_LINE * len(numbers) else None
     for start in range(0, frame.n_rows, step):
+        if matrix is not None and np.isfinite(np.vdot(rows := matrix[start : start + step], rows)):
+            continue
         for name, values in numbers.items():
             block = values[start : start + step]
             if n_blank := len(block) - int(np.count_nonzero(np.isfinite(block))):
@@ -93,7 +98,7 @@ def _encode_dates(frame: Frame, cells: Cells, column: Column) -> Floats:
         find_order(day_first[unclear], month_first[unclear], column.name, "Write them as YYYY-MM-DD.")
     days = {"dmy": day_first, "mdy": month_first, "": np.fmax(day_first, month_first)}[column.date_order]
     order = {"dmy": " The day comes first.", "mdy": " The month comes first.", "": ""}[column.date_order]
-    refuse_stray(frame, cells, np.isnan(days) & ~is_blank(cells.texts), column, order)
+    refuse_stray(frame, cells, np.isnan(days) & ~blank_texts(cells.texts), column, order)
     return cells.spread(days, np.nan)
 
 

@@ -26,6 +26,7 @@ class Frame:
     read: Callable[[int], Cells]
     first_row: int = 0
     rows: Ints | None = None  # positions in the user's table, if only some are taken
+    matrix: Array | None = None  # the whole table, if it is floats stored row by row
 
     def cells(self, column: int) -> Cells:
         cells = self.read(column)
@@ -33,7 +34,7 @@ class Frame:
 
     def take(self, rows: Array | slice) -> "Frame":
         taken = (np.arange(self.n_rows) if self.rows is None else self.rows)[rows]
-        return replace(self, rows=taken, n_rows=len(taken))
+        return replace(self, rows=taken, n_rows=len(taken), matrix=None)
 
     def row_number(self, position: int) -> int:
         """Give the number, from 1, that a row has in the user's table."""
@@ -50,7 +51,8 @@ def as_frame(X: Any, first_row: int = 0) -> Frame:
     if shape[1] > MAX_COLUMNS:
         raise PellucidError(f"The table has {shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}. Select some first.")
     if labels is None or labels == list(range(shape[1])):
-        return Frame(default_names(shape[1]), False, shape[0], read, first_row)
+        row_major = type(X) is np.ndarray and X.dtype.kind == "f" and X.flags.c_contiguous
+        return Frame(default_names(shape[1]), False, shape[0], read, first_row, matrix=X if row_major else None)
     names = tuple(map(str, labels))
     if len(set(names)) < len(names):
         repeated = ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
@@ -64,6 +66,8 @@ def default_names(n_columns: int) -> tuple[str, ...]:
 
 def _open(X: Any) -> tuple[list[Any] | None, tuple[int, ...], Callable[[int], Cells]]:
     """Give the column labels, if any, the shape, and a function that reads one column."""
+    if hasattr(type(X), "toarray"):
+        raise PellucidError("Sparse input is not supported. Make it dense with X.toarray().")
     if isinstance(X, Mapping) or (isinstance(X, Sequence) and X and isinstance(X[0], Mapping)):
         X = _from_dicts(X)
     if isinstance(X, pd.DataFrame):
@@ -89,8 +93,6 @@ def _from_dicts(X: Any) -> pd.DataFrame:
 
 
 def _as_matrix(X: Any) -> Array:
-    if hasattr(X, "toarray"):
-        raise PellucidError("Sparse input is not supported. Make it dense with X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "fiu" else np.array(None), X.data)
     matrix = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)

@@ -9,12 +9,12 @@ import numpy as np
 from pellucid.arrays import Array, Bools, Floats
 from pellucid.errors import PellucidError, counted, suggestion
 from pellucid.table import leaks
-from pellucid.table.categories import group_by, learn_category
+from pellucid.table.categories import fold, group_by, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates
-from pellucid.table.encoding import check_finite, encode_column, is_blank, refuse_stray
+from pellucid.table.encoding import blank_texts, check_finite, encode_column, refuse_stray
 from pellucid.table.frames import Frame
-from pellucid.table.numbers import parse_numbers
+from pellucid.table.numbers import is_blank, is_number, parse_numbers, shown_mark
 from pellucid.table.schema import BLANK, Column, DateOrder, Table
 from pellucid.table.target import Target
 
@@ -32,7 +32,7 @@ _OPEN_ENDED = re.compile(
     r"[+<>≤≥]|\d ?[-–] ?\d|\b(more|less|fewer|over|under|above|below|plus)\b|\dmore", re.IGNORECASE
 )
 _FEW_VALUES = 12  # up to this many numbers may as well be the levels of a category
-_PROBED_TEXTS = 200
+_PROBED_TEXTS = 50
 _LISTED = 12  # items in one note
 
 Typed = tuple[Column, Array | None]
@@ -105,32 +105,28 @@ def _type_texts(frame: Frame, cells: Texts, name: str, target: Target, asked: st
 
 def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | None:
     """Read a text column as numbers, dates or an id. None means that it is a category."""
-    many = len(cells.texts) >= leaks.FEWEST_IDS
-    if not many and not _DIGIT.search("".join(cells.texts)):
-        return _ignored(name, _ALL_BLANK) if is_blank(cells.texts).all() else None
-    filled = ~is_blank(cells.texts)
+    if all(map(is_blank, cells.texts)):
+        return _ignored(name, _ALL_BLANK)
+    # Some texts are probed first, since parsing a million names to find no number is slow.
+    probe = [] if cells.declared else list(filter(_DIGIT.search, cells.texts[:: 1 + len(cells.texts) // _PROBED_TEXTS]))
+    if not probe and len(cells.texts) < leaks.FEWEST_IDS:
+        return None
+    filled = ~blank_texts(cells.texts)
     sizes = cells.totals(counts) * filled
-    n_distinct = int(filled.sum())
-    if leaks.is_named_id(name, n_distinct, sizes.sum()):
-        return _ignored(name, _ID)
-    # The texts are probed first, since parsing a million names to find no number is slow.
-    probe = cells.texts[:: 1 + len(cells.texts) // _PROBED_TEXTS]
-    if _DIGIT.search("".join(probe)):
-        if (
-            not np.isnan(parse_numbers(probe, name, ".")[0]).all()
-            or not np.isnan(parse_numbers(probe, name, ",")[0]).all()
+    n_distinct, n_rows = int(filled.sum()), sizes.sum()
+    if 2 * sum(map(is_number, probe)) > len(probe):
+        numbers, stray = parse_numbers(cells.texts, name)
+        if _mostly_read(cells.texts, sizes, stray) and not (
+            stray.any() and leaks.is_named_id(name, n_distinct, n_rows)
         ):
-            numbers, stray = parse_numbers(cells.texts, name)
-            if _mostly_read(cells.texts, sizes, stray):
-                return _as_numbers(frame, cells, name, numbers, stray)
-        if not np.isnan(parse_dates(probe)).all():
-            day_first, month_first = parse_dates(cells.texts)
-            if _mostly_read(cells.texts, sizes, np.isnan(day_first) & np.isnan(month_first) & filled):
-                return _as_dates(frame, cells, name, day_first, month_first, "")
-    if leaks.is_text_id(name, n_distinct, sizes.sum()):
-        n_distinct = len({text.strip().casefold() for text in cells.texts})
-        if leaks.is_text_id(name, n_distinct, sizes.sum()):
-            return _ignored(name, _ID)
+            return _as_numbers(frame, cells, name, numbers, stray)
+    elif 2 * np.isnan(np.fmax(*parse_dates(probe))).sum() < len(probe):
+        day_first, month_first = parse_dates(cells.texts)
+        if _mostly_read(cells.texts, sizes, np.isnan(day_first) & np.isnan(month_first) & filled):
+            return _as_dates(frame, cells, name, day_first, month_first, "")
+    # Spellings of one category must not make it look like an id.
+    if leaks.is_text_id(name, n_distinct, n_rows) and leaks.is_text_id(name, len(set(map(fold, cells.texts))), n_rows):
+        return _ignored(name, _ID)
     return None
 
 
@@ -148,24 +144,20 @@ def _mostly_read(texts: list[str], sizes: Array, stray: Bools) -> bool:
 
 def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Floats, stray: Bools) -> Typed:
     refuse_stray(frame, cells, stray, Column(name, "number"), _category_cure(name))
-    return Column(name, "number", decimal=_decimal_mark(cells.texts, numbers, name)), cells.spread(numbers, np.nan)
+    return Column(name, "number", decimal=_decimal_mark(cells.texts)), cells.spread(numbers, np.nan)
 
 
-def _decimal_mark(texts: list[str], numbers: Floats, name: str) -> Literal["", ".", ","]:
-    """Give the mark that the numbers were read with, if it made a difference."""
-    marked = [
-        code for code, text in enumerate(texts) if ("." in text or "," in text) and numbers[code] == numbers[code]
-    ]
-    if not marked:
-        return ""
-    return "." if parse_numbers([texts[marked[0]]], name, ".")[0][0] == numbers[marked[0]] else ","
+def _decimal_mark(texts: list[str]) -> Literal["", ".", ","]:
+    """Give the mark that a column without stray text was read with, if it has any."""
+    grouped = [text for text in texts if "," in text or text.count(".") > 1]
+    return shown_mark(grouped) or ("." if any("." in text and not is_blank(text) for text in texts) else "")
 
 
 def _as_dates(frame: Frame, cells: Texts, name: str, day_first: Floats, month_first: Floats, order: DateOrder) -> Typed:
     cure = f"Write them as YYYY-MM-DD, or give {_option(name, 'date-dmy')} (date-mdy for month first)."
     column = Column(name, "date", date_order=order or find_order(day_first, month_first, name, cure))
     days = month_first if column.date_order == "mdy" else day_first
-    refuse_stray(frame, cells, np.isnan(days) & ~is_blank(cells.texts), column, _category_cure(name))
+    refuse_stray(frame, cells, np.isnan(days) & ~blank_texts(cells.texts), column, _category_cure(name))
     return column, cells.spread(days, np.nan)
 
 

@@ -75,7 +75,7 @@ def warn_of_leaks(table: Table, target: Target) -> None:
     ]
     if leaks:
         warn(
-            f"{', '.join(leaks)} alone gives {target.name!r} away, and may leak the answer. If it is not known "
+            f"{' or '.join(leaks)} alone gives {target.name!r} away, and may leak the answer. If it is not known "
             "before the outcome, leave it out with column_types={COLUMN: 'ignore'} or --type COLUMN=ignore."
         )
 

@@ -200,7 +200,7 @@ def _class_factors(class_weight: Any, classes: Array, totals: Array) -> Floats:
         # A fold of a cross-validation may lack a class, so spare keys are fine once every class has one.
         complete = {_label_index(classes, label) for label in class_weight} >= set(range(len(classes)))
         for label, factor in class_weight.items():
-            if not (pd.api.types.is_number(factor) and 0 < factor < np.inf):
+            if not (isinstance(factor, int | float | np.integer | np.floating) and 0 < factor < np.inf):
                 raise PellucidError(f"class_weight gives {label!r} the weight {factor!r}. Give a number above 0.")
             if not complete or _label_index(classes, label) >= 0:
                 factors[find_label(classes, label)] = factor
