@@ -10,7 +10,7 @@ from pellucid.table.categories import fold, group_by, match_levels
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates, to_days
 from pellucid.table.frames import Frame, default_names
-from pellucid.table.numbers import is_blank, parse_numbers
+from pellucid.table.numbers import Mark, is_blank, parse_numbers
 from pellucid.table.schema import BLANK, UNSEEN, Column, Table
 
 _BLOCK_ROWS = 4096  # a block of a row-major table stays in the cache while its columns are read in turn
@@ -45,10 +45,15 @@ def encode_column(frame: Frame, cells: Cells, column: Column) -> Array:
         return _encode_dates(frame, cells, column)
     if isinstance(cells, Texts) or cells.dtype.kind == "M":
         cells = as_texts(cells)
-        numbers, stray = parse_numbers(cells.texts, column.name, column.decimal or None)
+        numbers, stray = read_numbers(cells.texts, column.name, column.decimal or None)
         refuse_stray(frame, cells, stray, column)
         return cells.spread(numbers, np.nan)
     return cells if cells.dtype in (np.float32, np.float64) else cells.astype(np.float64)
+
+
+def read_numbers(texts: Sequence[str], column: str, decimal: Mark | None = None) -> tuple[Floats, Bools]:
+    """Parse the texts with their blank markers emptied, since one marker makes plain numbers slow to read."""
+    return parse_numbers(["" if is_blank(text) else text for text in texts], column, decimal)
 
 
 def blank_texts(texts: Sequence[str]) -> Bools:

@@ -12,9 +12,9 @@ from pellucid.table import leaks
 from pellucid.table.categories import fold, group_by, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates
-from pellucid.table.encoding import blank_texts, check_finite, encode_column, refuse_stray
+from pellucid.table.encoding import blank_texts, check_finite, encode_column, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
-from pellucid.table.numbers import is_blank, is_number, parse_numbers, shown_mark
+from pellucid.table.numbers import is_blank, is_number, shown_mark
 from pellucid.table.schema import BLANK, Column, DateOrder, Table
 from pellucid.table.target import Target
 
@@ -95,7 +95,7 @@ def _type_column(frame: Frame, index: int, target: Target, asked: str) -> Typed:
 
 def _type_texts(frame: Frame, cells: Texts, name: str, target: Target, asked: str) -> Typed:
     if asked == "number":
-        return _as_numbers(frame, cells, name, *parse_numbers(cells.texts, name))
+        return _as_numbers(frame, cells, name, *read_numbers(cells.texts, name))
     if asked.startswith("date"):
         return _as_dates(frame, cells, name, *parse_dates(cells.texts), _DATE_ORDERS.get(asked, ""))
     if not asked and (typed := _guess(frame, cells, name, target.counts)):
@@ -115,7 +115,7 @@ def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | Non
     sizes = cells.totals(counts) * filled
     n_distinct, n_rows = int(filled.sum()), sizes.sum()
     if 2 * sum(map(is_number, probe)) > len(probe):
-        numbers, stray = parse_numbers(cells.texts, name)
+        numbers, stray = read_numbers(cells.texts, name)
         if _mostly_read(cells.texts, sizes, stray) and not (
             stray.any() and leaks.is_named_id(name, n_distinct, n_rows)
         ):

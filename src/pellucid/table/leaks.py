@@ -104,7 +104,7 @@ def _sample(classes: Ints) -> Ints | slice:
 def _predicts(values: Array, classes: Ints, counts: Floats, allowed: float) -> bool:
     """Tell whether giving each value its commonest class makes few errors, and few rules."""
     numeric = values.dtype.kind == "f"
-    groups = np.unique(values).searchsorted(values) if numeric else values + 1
+    groups = np.unique(values, return_inverse=True)[1] if numeric else values + 1
     table = class_table(groups, classes, counts)
     errors = counts.sum() - table.T.copy().max(axis=0).sum()
     if errors > allowed:
