@@ -155,7 +155,9 @@ def test_stray_text_is_named_with_its_row_in_the_users_table(n_values):
         infer({"age": cells}, [None, None] + [0, 1] * 29)
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "3+"], ["2", "4", "more"], ["1", "2", "3", "4+"], [1, 2, 3, "other"] * 9])
+@pytest.mark.parametrize(
+    "cells", [["1", "2", "3+"], ["2WD", "4WD"], ["2", "4", "more"], ["1", "2", "3", "4+"], [1, 2, 3, "other"] * 9]
+)
 def test_mixed_columns_are_categories(cells):
     assert set(infer({"x": cells})[0].columns[0].levels) == set(map(str, cells))
 

@@ -31,6 +31,7 @@ _DIGIT = re.compile(r"\d")
 _OPEN_ENDED = re.compile(
     r"[+<>≤≥]|\d ?[-–] ?\d|\b(more|less|fewer|over|under|above|below|plus)\b|\dmore", re.IGNORECASE
 )
+_CODE = re.compile(r"\s*\d+[^\W\d_]+\s*")  # 4WD and 10th are names more than amounts
 _FEW_VALUES = 12  # up to this many numbers may as well be the levels of a category
 _PROBED_TEXTS = 50
 _LISTED = 12  # items in one note
@@ -135,7 +136,7 @@ def _mostly_read(texts: list[str], sizes: Array, stray: Bools) -> bool:
     n_stray = int(stray.sum())
     n_read = int(np.count_nonzero(sizes)) - n_stray
     if n_stray == 0:
-        return True
+        return n_read > _FEW_VALUES or not any(map(_CODE.fullmatch, texts))
     if n_read > _FEW_VALUES:
         return n_stray <= 3 or bool(sizes[stray].sum() <= 0.1 * sizes.sum())
     open_ended = any(_OPEN_ENDED.search(texts[code]) for code in np.flatnonzero(stray))
