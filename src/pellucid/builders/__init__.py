@@ -1,0 +1,1 @@
+"""The methods: typed columns in, a Network out."""

@@ -1,0 +1,106 @@
+"""From examples to a scorecard: search on a sample, then fit whole points on every row."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from pellucid.arrays import Floats
+from pellucid.builders.rulenet.growth import grow
+from pellucid.builders.rulenet.lines import Draft, Path
+from pellucid.builders.rulenet.points import Regression
+from pellucid.builders.rulenet.search import Search
+from pellucid.builders.rulenet.settings import Settings
+from pellucid.network.graph import Category, Input, Number
+from pellucid.network.scorecard import POINTS_TO_DOUBLE, Line, Scorecard
+from pellucid.network.scoring import input_values
+from pellucid.table.examples import Examples
+from pellucid.table.schema import BLANK
+from pellucid.threads import mapper, one_blas_thread
+
+# Below this many cells, handing work to threads costs more than it saves.
+THREAD_CELLS = 500_000
+
+
+def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
+    with one_blas_thread():
+        if not examples.table.usable:
+            return _scorecard(Draft(((),), (0.0,), Regression.base_rate(examples)), settings)
+        sample = examples.sample(settings.search_rows, rng)
+        large = len(sample) * len(sample.table.usable) >= THREAD_CELLS
+        with mapper(n_threads if large else 1) as run:
+            draft = _readable(grow(Search(sample, settings, run)))
+        return _scorecard(draft if sample is examples else _on_all_rows(draft, examples), settings)
+
+
+def _readable(draft: Draft) -> Draft:
+    """Let each leaf name a category rather than its absence, or the smaller side of a number."""
+    weights = draft.fit.examples.weights
+    for leaf in draft.leaves:
+        condition = leaf[-1]
+        if isinstance(condition, Number):
+            turn = draft.share(leaf) @ weights > 0.500001 * (draft.share(leaf[:-1]) @ weights)
+        else:
+            turn = condition.negated
+        draft = draft.with_turned(leaf) if turn else draft
+    return draft
+
+
+def _on_all_rows(draft: Draft, examples: Examples) -> Draft:
+    shares = np.ones((len(draft.paths), len(examples)))
+    for term, path in enumerate(draft.paths[1:], 1):
+        np.multiply(shares[draft.paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
+    weights = draft.fit.weights.copy()
+    # The sample may hold a rare class at more than its true rate.
+    weights[:, :1] += Regression.base_rate(examples).weights - Regression.base_rate(draft.fit.examples).weights
+    return Draft(draft.paths, draft.prices, Regression.start(examples, shares, draft.fit.ridges, weights))
+
+
+def _scorecard(draft: Draft, settings: Settings) -> Scorecard:
+    fit = draft.fit.solved(1e-3)
+    points = _whole_points(fit, settings.positive)
+    term = {path: k for k, path in enumerate(draft.paths)}
+    # How far a line moves the scores decides its place on the page.
+    means = fit.shares @ fit.examples.weights / fit.examples.weights.sum()
+    impact = (np.ptp(points, axis=0) * np.sqrt(np.abs(means * (1 - means)))).round(6)
+
+    def below(parent: Path) -> Iterator[Path]:
+        for path in sorted((p for p in draft.paths[1:] if p[:-1] == parent), key=lambda p: -impact[term[p]]):
+            descendants = list(below(path))
+            if descendants or points[:, term[path]].any():
+                yield from (path, *descendants)
+
+    order = list(below(()))
+    lines = (
+        Line(
+            _affirmed(p[-1], fit.examples), order.index(p[:-1]) if p[:-1] else None, tuple(points[:, term[p]].tolist())
+        )
+        for p in order
+    )
+    return Scorecard(tuple(points[:, 0].tolist()), tuple(lines))
+
+
+def _whole_points(fit: Regression, positive: int | None) -> Floats:
+    """Round the lines' points, refit the start to them, and round that. The result is (n_classes, n_terms)."""
+    unit = math.log(2) / POINTS_TO_DOUBLE
+    points = fit.weights / unit
+    if positive is None:
+        # Only differences between classes count, so the middle class of each line can stand at zero.
+        points = points - np.sort(points, axis=0)[(len(points) - 1) // 2]
+    whole = points.round()
+    typical = fit.point.h @ fit.shares.T
+    whole[:, 0] = (points[:, 0] + ((points - whole) * typical)[:, 1:].sum(1) / (typical[:, 0] + 1e-12)).round()
+    if positive is not None:
+        whole = np.vstack([0 * whole, whole] if positive else [-whole, 0 * whole])
+    return whole + 0.0
+
+
+def _affirmed(condition: Input, examples: Examples) -> Input:
+    """Say "is female" for "is not male", where the column holds nothing else."""
+    if not (isinstance(condition, Category) and condition.negated):
+        return condition
+    if len(examples.table.columns[condition.column].levels) > 2:
+        return condition
+    blank = condition.blank if (examples.table[condition.column] == BLANK).any() else 0.0
+    return replace(condition, levels=(1 - condition.levels[0],), negated=False, blank=blank)

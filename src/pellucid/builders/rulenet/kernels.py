@@ -1,0 +1,246 @@
+"""The compiled loops of the search.
+
+A candidate line is z = v * t(bin): its parent's share v times a condition t on one binned column. With the
+residual g made orthogonal to the present lines, and B those lines whitened by the curvature h, adding z lowers
+the deviance by about (z'g)^2 / (z'hz - |z'hB|^2 + ridge). All of these are sums over bins, so one pass over the
+rows serves every step, ramp and category of a column.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from pellucid.arrays import Array, Floats, Ints
+
+N_BINS = 32
+STEP, RAMP, LEVEL, BLANK = range(4)
+# A candidate is a row of these fields.
+NET, KIND, LOW, HIGH, BLANK_SHARE, PRICE = range(6)
+# Sums that differ only by rounding must not decide a choice, or the order of the rows would.
+TOLERANCE = 1e-7
+
+
+@njit(cache=True, nogil=True)
+def bin_sorted(values: Floats, order: Ints, weights: Floats, codes: Array, bins: Floats) -> int:
+    """Put rows into bins of about equal weight, blanks last. Fill bins[:3] with their medians, lows and highs."""
+    n = len(order)
+    while n and np.isnan(values[order[n - 1]]):
+        n -= 1
+    ends, masses = np.empty(n, np.int64), np.zeros(n + 1)
+    n_values, left = 0, 0.0
+    for i in range(n):
+        masses[n_values] += weights[order[i]]
+        left += weights[order[i]]
+        if i == n - 1 or values[order[i + 1]] != values[order[i]]:
+            ends[n_values] = i + 1
+            n_values += 1
+    # A value that fills a bin alone is set aside, so that the others share the remaining bins.
+    heavy, n_heavy = left / N_BINS, 0
+    for k in range(n_values):
+        if masses[k] >= heavy:
+            n_heavy += 1
+            left -= masses[k]
+    n_bins, first, row = 0, 0, 0
+    while first < n_values:
+        last, mass = first, masses[first]
+        if n_values - first > N_BINS - n_bins and (mass < heavy or n_bins == N_BINS - 1):
+            room = left / max(N_BINS - n_bins - n_heavy, 1)
+            while last + 1 < n_values and (
+                n_bins == N_BINS - 1 or (masses[last + 1] < heavy and mass + masses[last + 1] / 2 <= room)
+            ):
+                last += 1
+                mass += masses[last]
+        if masses[first] >= heavy:
+            n_heavy -= 1
+        else:
+            left -= mass
+        middle, below = first, masses[first]
+        while below < mass / 2 and middle < last:
+            middle += 1
+            below += masses[middle]
+        bins[0, n_bins] = values[order[ends[middle] - 1]]
+        bins[1, n_bins] = values[order[row]]
+        bins[2, n_bins] = values[order[ends[last] - 1]]
+        while row < ends[last]:
+            codes[order[row]] = n_bins
+            row += 1
+        n_bins += 1
+        first = last + 1
+    for i in range(n, len(order)):
+        codes[order[i]] = n_bins
+    return n_bins
+
+
+@njit(cache=True, nogil=True)
+def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, h: Floats) -> float:
+    """Fill the chances, residuals and curvatures, each (n_channels, n_rows), and give the deviance.
+
+    Two classes have one channel, that of class 1.
+    """
+    n_channels, n_rows = scores.shape
+    loss = 0.0
+    for i in range(n_rows):
+        if n_channels == 1:
+            score = scores[0, i]
+            odds = np.exp(-abs(score))
+            p[0, i] = (1.0 if score > 0 else odds) / (1 + odds)
+            loss += weights[i] * (np.log(1 + odds) + max(score, 0.0) - score * y[i])
+        else:
+            top, total = scores[0, i], 0.0
+            for k in range(n_channels):
+                top = max(top, scores[k, i])
+            for k in range(n_channels):
+                p[k, i] = np.exp(scores[k, i] - top)
+                total += p[k, i]
+            for k in range(n_channels):
+                p[k, i] /= total
+            loss += weights[i] * (np.log(total) + top - scores[y[i], i])
+        for k in range(n_channels):
+            g[k, i] = weights[i] * ((y[i] == k + (n_channels == 1)) - p[k, i])
+            h[k, i] = weights[i] * p[k, i] * (1 - p[k, i])
+    return 2 * loss
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _offer(
+    best: Floats, kind: int, low: int, high: int, z: Floats, zz: Floats, blank: Floats, blank_h: Floats,
+    mean: float, price: float, ridge: float,
+) -> None:  # fmt: skip
+    """Score one condition with each share that a blank may have; keep it if it is the best of its sort.
+
+    z holds, for each channel, the sums of residual and whitened lines over rows that are not blank.
+    """
+    n_channels = len(zz)
+    width = len(z) // n_channels
+    for option in range(3):
+        share = mean if option == 2 else float(option)
+        gain = 0.0
+        for k in range(n_channels):
+            explained = 0.0
+            for d in range(k * width + 1, (k + 1) * width):
+                explained += (z[d] + share * blank[d]) ** 2
+            spread = max(zz[k] + share * share * blank_h[k] - explained, 0.0)
+            gain += (z[k * width] + share * blank[k * width]) ** 2 / (spread + ridge)
+        row = int(kind == RAMP)
+        if gain - price > best[row, NET] + TOLERANCE:
+            best[row, NET], best[row, KIND], best[row, LOW], best[row, HIGH] = gain - price, kind, low, high
+            best[row, BLANK_SHARE], best[row, PRICE] = share, price
+        if blank_h[0] == 0 or kind >= LEVEL or (option == 1 and kind == STEP):
+            break
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def best_conditions(
+    sums: Floats, curvature: Floats, centers: Floats, n_choices: int, stride: int, terms: Floats, best: Floats
+) -> None:
+    """Find a column's best crisp condition and best ramp, into best[0] and best[1].
+
+    sums and curvature have a row for each bin, blanks last. n_choices is the number of categories to try, or
+    -1 for a column of numbers. Ramps take their knots every `stride` bins; 0 means no ramps.
+    """
+    price, searched, credit, step_ridge, ramp_ridge = terms[0], terms[1], terms[2], terms[3], terms[4]
+    n_bins, width, n_channels = len(sums) - 1, sums.shape[1], curvature.shape[1]
+    blank, blank_h = sums[n_bins], curvature[n_bins]
+    if blank_h[0] > 0:
+        _offer(best, BLANK, 0, 0, blank, blank_h, blank, blank_h, 0.0, price, step_ridge)
+    for b in range(n_choices):
+        if curvature[b, 0] > 0:
+            cost = price + searched * np.log(max(n_choices - 1, 1)) / np.log(N_BINS)
+            _offer(best, LEVEL, b, b, sums[b], curvature[b], blank, blank_h, 0.0, cost, step_ridge)
+    if n_choices >= 0:
+        return
+    above, above_h = np.zeros((n_bins + 1, width)), np.zeros((n_bins + 1, n_channels))
+    for b in range(n_bins - 1, -1, -1):
+        for d in range(width):
+            above[b, d] = above[b + 1, d] + sums[b, d]
+        for k in range(n_channels):
+            above_h[b, k] = above_h[b + 1, k] + curvature[b, k]
+    price += searched * (n_bins > 2)
+    for b in range(1, n_bins):
+        if curvature[b - 1, 0] > 0 and above_h[b, 0] > 0:
+            _offer(best, STEP, b - 1, b, above[b], above_h[b], blank, blank_h, 0.0, price, step_ridge)
+    if stride == 0 or above_h[0, 0] == 0:
+        return
+    z, zz, slope, slope_h = np.empty(width), np.empty(n_channels), np.zeros(width), np.zeros(n_channels)
+    for low in range(0, n_bins - 2, stride):
+        slope[:], slope_h[:], slope_mean = 0.0, 0.0, 0.0
+        for high in range(low + 1, n_bins):
+            run = centers[high] - centers[low]
+            if high - low > 1 and (high % stride == 0 or high == n_bins - 1):
+                inverse = 1 / run
+                for d in range(width):
+                    z[d] = slope[d] * inverse + above[high, d]
+                for k in range(n_channels):
+                    zz[k] = slope_h[k] * inverse * inverse + above_h[high, k]
+                mean = (slope_mean * inverse + above_h[high, 0]) / above_h[0, 0]
+                cost = price - credit * (high - low) / (n_bins - 1)
+                _offer(best, RAMP, low, high, z, zz, blank, blank_h, mean, cost, ramp_ridge)
+            for d in range(width):
+                slope[d] += run * sums[high, d]
+            for k in range(n_channels):
+                slope_h[k] += run * run * curvature[high, k]
+            slope_mean += run * curvature[high, 0]
+
+
+@njit(cache=True, nogil=True)
+def screen(
+    codes: Array, starts: Ints, centers: Floats, n_choices: Ints, parent: Floats, g: Floats, h: Floats,
+    stride: int, terms: Floats,
+) -> Floats:  # fmt: skip
+    """Estimate each column's best net gain under one parent, as if the parent were the only line.
+
+    codes is (n_rows, n_columns); column j has the bins starts[j] to starts[j + 1].
+    """
+    (n_channels, n_rows), n_columns = g.shape, codes.shape[1]
+    sums, curvature = np.empty((starts[-1], 2 * n_channels)), np.empty((starts[-1], n_channels))
+    for k in range(n_channels):
+        histogram, total = np.zeros(2 * starts[-1]), 1e-300
+        for i in range(n_rows):
+            if parent[i]:
+                row_g, row_h = parent[i] * g[k, i], parent[i] * parent[i] * h[k, i]
+                total += row_h
+                for j in range(n_columns):
+                    cell = np.uint64(2 * (starts[j] + codes[i, j]))
+                    histogram[cell] += row_g
+                    histogram[cell + np.uint64(1)] += row_h
+        for b in range(starts[-1]):
+            sums[b, 2 * k], curvature[b, k] = histogram[2 * b], histogram[2 * b + 1]
+            sums[b, 2 * k + 1] = curvature[b, k] / np.sqrt(total)
+    nets, best = np.empty(n_columns), np.empty((2, 6))
+    for j in range(n_columns):
+        a, b = starts[j], starts[j + 1]
+        best[0, NET] = best[1, NET] = -np.inf
+        best_conditions(sums[a:b], curvature[a:b], centers[a:b], n_choices[j], stride, terms, best)
+        nets[j] = max(best[0, NET], best[1, NET])
+    return nets
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def scan(
+    codes: Array, centers: Floats, n_choices: int, parent: Floats, rows: Floats, h: Floats, stride: int, terms: Floats
+) -> Floats:
+    """Find one column's best conditions under one parent, given all the present lines.
+
+    rows[i] holds, for each channel, the residual and then h times the whitened lines.
+    """
+    n_channels, width = len(h), rows.shape[1]
+    sums, curvature = np.zeros((len(centers), width)), np.zeros((len(centers), n_channels))
+    for i in range(len(codes)):
+        share, b = parent[i], codes[i]
+        if share:
+            for d in range(width):
+                sums[b, d] += share * rows[i, d]
+            for k in range(n_channels):
+                curvature[b, k] += share * share * h[k, i]
+    best = np.zeros((2, 6))
+    best[0, NET] = best[1, NET] = -np.inf
+    best_conditions(sums, curvature, centers, n_choices, stride, terms, best)
+    return best
+
+
+def is_compiled() -> bool:
+    """Tell whether these kernels are in Numba's cache, so that the next fit starts at once."""
+    path = getattr(getattr(scan, "stats", None), "cache_path", None)
+    written = Path(__file__).stat().st_mtime
+    return path is None or any(index.stat().st_mtime >= written for index in Path(path).glob("kernels.scan-*.nbi"))

@@ -1,0 +1,1 @@
+"""Thin scikit-learn classes: each is a Model plus `fit`."""

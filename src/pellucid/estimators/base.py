@@ -1,0 +1,135 @@
+"""The part of `fit` that every method shares: type the table, call the builder, and keep the result as a Spec."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, column_or_1d
+
+from pellucid.errors import PellucidError, warn
+from pellucid.estimators.parameters import as_data
+from pellucid.model import Model
+from pellucid.network import scoring
+from pellucid.network.graph import Network
+from pellucid.network.spec import Recipe, Spec
+from pellucid.network.tally import line_rows
+from pellucid.table.examples import Examples
+from pellucid.table.frames import as_frame
+from pellucid.table.inference import infer_table
+from pellucid.table.schema import Table
+from pellucid.table.target import default_positive, encode_target, find_label
+
+CUTOFF_CHECK_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a method learns from."""
+
+    examples: Examples
+    classes: tuple[Any, ...]
+    positive: int | None
+
+
+@dataclass(frozen=True)
+class Built:
+    """What a method gives back."""
+
+    network: Network
+    remarks: tuple[str, ...] = ()
+
+
+class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
+    """A Model that can be fitted. A subclass names its method and builds the network."""
+
+    _method: ClassVar[str]
+    positive: Any
+    class_weight: Mapping[Any, float] | str | None
+    column_types: Mapping[str, str] | None
+
+    def _build(self, task: Task) -> Built:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table as it comes, with text columns and blanks.
+
+        Whole-number weights count as repeated rows. Other weights are relative to each other.
+        """
+        frame = as_frame(X)
+        if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        target = encode_target(y, sample_weight, self.class_weight)
+        table, notes = infer_table(frame, target, self.column_types)
+        classes = tuple(target.classes.tolist())
+        counted = Examples(table, target.codes, target.counts, len(classes))
+        positive = self._positive(counted, target.classes)
+        built = self._build(Task(Examples(table, target.codes, target.weights, len(classes)), classes, positive))
+        self.spec_ = Spec(
+            format=1,
+            target=target.name,
+            classes=classes,
+            class_rows=tuple(counted.class_weights.tolist()),
+            columns=table.columns,
+            network=built.network,
+            recipe=self._recipe(weighted=sample_weight is not None),
+            positive=positive,
+            line_rows=line_rows(built.network, counted),
+            notes=(*target.notes, *notes),
+            remarks=built.remarks,
+        )
+        self.n_features_in_ = len(frame.names)
+        if frame.named:
+            self.feature_names_in_ = np.array(frame.names, dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        _warn_if_nobody_is_flagged(self.spec_, table)
+        return self
+
+    @property
+    def spec(self) -> Spec:
+        if not hasattr(self, "spec_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.spec_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _positive(self, examples: Examples, classes: Any) -> int | None:
+        if len(classes) > 2:
+            if self.positive is not None:
+                raise PellucidError(f"positive names one of two classes, but there are {len(classes)}. Leave it out.")
+            return None
+        if self.positive is None:
+            return default_positive(classes, examples.class_weights)[0]
+        return find_label(classes, self.positive)
+
+    def _recipe(self, weighted: bool) -> Recipe:
+        parameters, replayable = {}, not weighted
+        for name, value in self.get_params(deep=False).items():
+            try:
+                parameters[name] = as_data(value)
+            except TypeError:
+                replayable = False
+        # How many cores did the work is no part of the model.
+        parameters.pop("n_jobs", None)
+        return Recipe(self._method, parameters, replayable)
+
+
+def _warn_if_nobody_is_flagged(spec: Spec, table: Table) -> None:
+    if spec.positive is None or not spec.network.columns:
+        return
+    rate = spec.class_rows[spec.positive] / sum(spec.class_rows)
+    for start in range(0, table.n_rows, CUTOFF_CHECK_ROWS):
+        rows = table.take(slice(start, start + CUTOFF_CHECK_ROWS))
+        if (scoring.winners(spec.network, rows, spec.handicaps) == spec.positive).any():
+            return
+    warn(
+        f"No training row has a chance of {spec.classes[spec.positive]} over {spec.cutoff:.0%}, so this cut-off flags "
+        f"nobody. A cut-off of {rate:.2g}, the base rate, flags the rows of more than average risk: "
+        f"use --cutoff {rate:.2g}, or with_cutoff({rate:.2g})."
+    )

@@ -1,0 +1,52 @@
+"""Checks on estimators' parameters, and parameters as data for the model file."""
+
+from collections.abc import Collection, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from pellucid.errors import PellucidError, suggestion
+
+
+def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low or (high and int(value) > high):
+        span = f"from {low} to {high:,}" if high else f"of at least {low}"
+        raise PellucidError(f"{name} must be a whole number {span}; got {value!r}.")
+    return int(value)
+
+
+def real(name: str, value: Any, low: float, high: float = np.inf) -> float:
+    if not isinstance(value, Real) or not (low <= float(value) <= high and np.isfinite(float(value))):
+        span = f"from {low:g} to {high:g}" if high < np.inf else f"of at least {low:g}"
+        raise PellucidError(f"{name} must be a number {span}; got {value!r}.")
+    return float(value)
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> Any:
+    if not isinstance(value, str) or value not in options:
+        raise PellucidError(
+            f"{name} must be one of {', '.join(options)}; got {value!r}.{suggestion(str(value), options)}"
+        )
+    return value
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        whole("random_state", random_state, 0)
+    return np.random.default_rng(random_state)
+
+
+def as_data(value: Any) -> Any:
+    """Give a parameter in JSON's own types, or raise TypeError."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value)):
+        return value
+    raise TypeError(type(value).__name__)

@@ -1,0 +1,119 @@
+"""What can be done with a fitted model, whichever method made it."""
+
+import copy
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from pellucid.arrays import Array, Floats
+from pellucid.errors import PellucidError, suggestion
+from pellucid.model.file import read_spec, write_spec
+from pellucid.network import scoring
+from pellucid.network.scorecard import size
+from pellucid.network.spec import Spec
+from pellucid.rules.page import Rules
+from pellucid.rules.reading import rules_of, syndrome_names
+from pellucid.table.encoding import encode_table, warn_unseen
+from pellucid.table.frames import as_frame
+from pellucid.table.schema import Table
+
+
+class Model:
+    """A network with its columns, classes and history. Get one from `pellucid.load`; a fitted estimator is one too.
+
+    Wherever a method takes `X`, that is a pandas or polars DataFrame, whose columns are matched by name,
+    or an array with the training columns in their order.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec_ = spec
+
+    @property
+    def spec(self) -> Spec:
+        """The model as plain data."""
+        return self.spec_
+
+    @property
+    def classes_(self) -> Array:
+        """The class labels, in the order of the columns of `predict_proba`."""
+        labels = self.spec.classes
+        return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)
+
+    @property
+    def n_conditions_(self) -> int:
+        """The number of tests that a reader of the rules meets."""
+        return size(self.spec.network)
+
+    @property
+    def notes_(self) -> tuple[str, ...]:
+        """What was done with ids, blanks, dates and spellings in the training data."""
+        return self.spec.notes
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each row's chance of each class, of shape (n_rows, n_classes)."""
+        return scoring.probabilities(self.spec.network, self._read(X))
+
+    def predict(self, X: Any) -> Array:
+        """Give each row's class: the likeliest one or, with two classes, the one that the cut-off picks."""
+        return self.classes_[scoring.winners(self.spec.network, self._read(X), self.spec.handicaps)]
+
+    def rules(self) -> Rules:
+        """Give the model's page. It is exact: the page and a calculator give `predict_proba`."""
+        return rules_of(self.spec)
+
+    def syndromes(self, X: Any) -> pd.DataFrame:
+        """Give the value of each line or hidden unit as a named column."""
+        names = syndrome_names(self.spec)
+        values = scoring.node_values(self.spec.network, self._read(X), list(names))
+        return pd.DataFrame(values, columns=list(names.values()), index=_index_of(X), copy=False)
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """Give a copy in which lines or units, named as in `syndromes`, have your names."""
+        known = syndrome_names(self.spec)
+        for old in names.keys() - known.values():
+            raise PellucidError(f"The model has no line or unit named {old!r}.{suggestion(old, known.values())}")
+        renamed = [names.get(name, name) for name in known.values()]
+        if not all(isinstance(name, str) and name for name in renamed) or len(set(renamed)) < len(renamed):
+            raise PellucidError("Each line or unit needs a name of its own, as text.")
+        nodes = list(self.spec.network.nodes)
+        for index, old in known.items():
+            nodes[index] = replace(nodes[index], name=names.get(old, nodes[index].name))
+        return self._with(network=replace(self.spec.network, nodes=tuple(nodes)))
+
+    def with_cutoff(self, cutoff: float) -> Self:
+        """Give a copy that predicts the positive class where its chance is over `cutoff`."""
+        if self.spec.positive is None:
+            raise PellucidError(f"A cut-off needs two classes, and this model has {len(self.spec.classes)}.")
+        if not 0 < cutoff < 1:
+            raise PellucidError(f"The cut-off is a chance between 0 and 1, such as 0.2; got {cutoff:g}.")
+        return self._with(cutoff=float(cutoff))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON. The file is replaced whole or not at all."""
+        write_spec(self.spec, path)
+
+    def __repr__(self) -> str:
+        return f"<Pellucid {self.spec.recipe.method} model of {self.spec.target!r}, {self.n_conditions_} conditions>"
+
+    def _read(self, X: Any) -> Table:
+        table = encode_table(as_frame(X), self.spec.columns, self.spec.network.columns)
+        warn_unseen(table.unseen)
+        return table
+
+    def _with(self, **changes: Any) -> Self:
+        other = copy.copy(self)
+        other.spec_ = replace(self.spec, **changes)
+        return other
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model file written by `save` or by `pellucid fit`."""
+    return Model(read_spec(path))
+
+
+def _index_of(X: Any) -> "pd.Index[Any] | None":
+    return X.index if isinstance(X, pd.DataFrame) else None

@@ -1,0 +1,1 @@
+"""The one network type that every method builds, and its evaluation."""

@@ -1,0 +1,135 @@
+"""A network is a directed acyclic graph: inputs read one column each, and units read earlier nodes."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias
+
+from msgspec.structs import replace
+
+from pellucid.network.activations import Activation, Record
+
+
+class Number(Record, frozen=True, tag="number"):
+    """The input activation((x - center) / scale), for a column of numbers or dates."""
+
+    column: int
+    activation: Activation = "identity"
+    blank: float = 0.0  # the output for a blank cell
+    center: float = 0.0
+    scale: float = 1.0
+    name: str = ""
+
+
+class Category(Record, frozen=True, tag="category"):
+    """The input that is 1 where the column has one of these levels; if negated, where it has any other value."""
+
+    column: int
+    levels: tuple[int, ...]
+    negated: bool = False
+    blank: float = 0.0
+    name: str = ""
+
+
+class Blank(Record, frozen=True, tag="blank"):
+    """The input that is 1 where the cell is blank; if negated, where it is not."""
+
+    column: int
+    negated: bool = False
+    name: str = ""
+
+
+class Unit(Record, frozen=True, tag="unit"):
+    """An activation of the weighted sum, the product or the maximum of earlier nodes.
+
+    Only a sum has weights and a bias.
+    """
+
+    sources: tuple[int, ...]
+    weights: tuple[float, ...] = ()
+    bias: float = 0.0
+    join: Literal["sum", "product", "max"] = "sum"
+    activation: Activation = "identity"
+    name: str = ""
+    label: str = ""  # what its builder meant it to be, such as a concept
+
+
+Input: TypeAlias = Number | Category | Blank
+Node: TypeAlias = Input | Unit
+
+
+class Network(Record, frozen=True):
+    """Nodes in an order of evaluation. The class probabilities are softmax(scale * the outputs' values)."""
+
+    nodes: tuple[Node, ...]
+    outputs: tuple[int, ...]
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        for index, node in enumerate(self.nodes):
+            if isinstance(node, Unit):
+                _check_unit(node, index)
+            elif isinstance(node, Number) and node.scale <= 0:
+                raise ValueError(f"node {index} needs a positive scale")
+        if not all(0 <= index < len(self.nodes) for index in self.outputs):
+            raise ValueError("an output is not a node")
+        if self.scale <= 0:
+            raise ValueError("the network needs a positive scale")
+
+    @property
+    def columns(self) -> list[int]:
+        """The columns that it reads."""
+        return sorted({node.column for node in self.nodes if not isinstance(node, Unit)})
+
+    def layers(self) -> list[list[int]]:
+        """Group the nodes by depth: the inputs, then units that read only earlier groups."""
+        depths: list[int] = []
+        layers: list[list[int]] = [[]]
+        for index, node in enumerate(self.nodes):
+            depth = 1 + max((depths[s] for s in node.sources), default=0) if isinstance(node, Unit) else 0
+            depths.append(depth)
+            if depth == len(layers):
+                layers.append([])
+            layers[depth].append(index)
+        return layers
+
+    def compact(self) -> "Network":
+        """Drop the edges of weight zero, and the nodes that no output depends on."""
+        nodes = [_without_zeros(node) if isinstance(node, Unit) else node for node in self.nodes]
+        kept = set(self.outputs)
+        for index in reversed(range(len(nodes))):
+            node = nodes[index]
+            if index in kept and isinstance(node, Unit):
+                kept.update(node.sources)
+        place = {old: new for new, old in enumerate(sorted(kept))}
+        return Network(
+            tuple(renumbered(nodes[old], place) for old in place), tuple(place[i] for i in self.outputs), self.scale
+        )
+
+
+def weighted_sum(
+    terms: Iterable[tuple[int, float]], bias: float = 0.0, activation: Activation = "identity", label: str = ""
+) -> Unit:
+    """Make a summing unit from (source, weight) pairs."""
+    pairs = list(terms)
+    sources, weights = tuple(int(s) for s, _ in pairs), tuple(float(w) for _, w in pairs)
+    return Unit(sources, weights, float(bias), activation=activation, label=label)
+
+
+def renumbered(node: Node, place: dict[int, int] | Sequence[int]) -> Node:
+    """Point a node at the new places of its sources."""
+    return replace(node, sources=tuple(place[s] for s in node.sources)) if isinstance(node, Unit) else node
+
+
+def _without_zeros(unit: Unit) -> Unit:
+    if all(unit.weights):
+        return unit
+    sources = tuple(source for source, weight in zip(unit.sources, unit.weights, strict=True) if weight)
+    return replace(unit, sources=sources, weights=tuple(weight for weight in unit.weights if weight))
+
+
+def _check_unit(unit: Unit, index: int) -> None:
+    if unit.sources and not (min(unit.sources) >= 0 and max(unit.sources) < index):
+        raise ValueError(f"node {index} reads a node that does not come before it")
+    if unit.join == "sum" and len(unit.weights) != len(unit.sources):
+        raise ValueError(f"node {index} needs one weight for each source")
+    if unit.join != "sum" and (unit.weights or unit.bias or not unit.sources):
+        raise ValueError(f"node {index} is a {unit.join}: it needs sources, and takes no weights or bias")

@@ -1,0 +1,69 @@
+"""All that a fitted model is, as data. The model file is this in JSON."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from pellucid.network.activations import Record
+from pellucid.network.graph import Category, Network, Number, Unit
+from pellucid.table.schema import Column, Label
+
+FORMAT = 1
+
+
+class Recipe(Record, frozen=True):
+    """How the model was made, so that a review can repeat the whole procedure."""
+
+    method: str
+    parameters: dict[str, Any]
+    replayable: bool = True  # false where a parameter cannot be written as data, or rows had weights
+
+
+class Spec(Record, frozen=True):
+    """A Pellucid model."""
+
+    format: Literal[1]
+    target: str
+    classes: tuple[Label, ...]
+    class_rows: tuple[Annotated[float, Meta(ge=0)], ...]  # training rows of each class
+    columns: tuple[Column, ...]
+    network: Network
+    recipe: Recipe
+    positive: int | None = None  # with two classes, the index of the one that points and the cut-off speak of
+    cutoff: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    line_rows: tuple[tuple[float, ...], ...] = ()  # for each line of a rule network, training rows of each class
+    notes: tuple[str, ...] = ()  # what was done with the data
+    remarks: tuple[str, ...] = ()  # what the method has to say on the page
+
+    def __post_init__(self) -> None:
+        n_classes = len(self.classes)
+        if n_classes < 2 or len({str(label) for label in self.classes}) < n_classes:
+            raise ValueError("a model needs two or more distinct classes")
+        if {len(self.class_rows), len(self.network.outputs), *map(len, self.line_rows)} != {n_classes}:
+            raise ValueError("the outputs and row counts do not match the classes")
+        if not sum(self.class_rows):
+            raise ValueError("it has no training rows")
+        if self.positive not in ((0, 1) if n_classes == 2 else (None,)):
+            raise ValueError("positive must be 0 or 1 with two classes, and absent with more")
+        if len({column.name for column in self.columns}) < len(self.columns):
+            raise ValueError("two columns have one name")
+        for column in self.columns:
+            if not all(0 <= level < len(column.levels) for _, level in column.spellings):
+                raise ValueError(f"a spelling in column {column.name!r} has no level")
+        for index, node in enumerate(self.network.nodes):
+            if isinstance(node, Unit):
+                continue
+            if not 0 <= node.column < len(self.columns) or self.columns[node.column].kind == "ignore":
+                raise ValueError(f"node {index} reads no column")
+            column = self.columns[node.column]
+            if isinstance(node, Number) and column.kind == "category":
+                raise ValueError(f"node {index} reads a category as a number")
+            if isinstance(node, Category) and not (node.levels and set(node.levels) <= set(range(len(column.levels)))):
+                raise ValueError(f"node {index} tests a level that its column lacks")
+
+    @property
+    def handicaps(self) -> list[float]:
+        """What each class's score must make up before it can win. This is how the cut-off acts."""
+        lead = math.log(self.cutoff / (1 - self.cutoff)) / self.network.scale
+        return [round(lead, 10) if k == self.positive else 0.0 for k in range(len(self.classes))]

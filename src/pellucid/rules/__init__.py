@@ -1,0 +1,1 @@
+"""A network in words: its page of rules."""

@@ -1,0 +1,79 @@
+"""Rules as data, and that data as text, a DataFrame and HTML."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from pellucid.rules.wording import printable
+
+LEGEND_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One line of the page."""
+
+    text: str
+    depth: int  # how far it is indented
+    cells: tuple[str, ...]  # its figures as printed, one for each heading
+    data: dict[str, Any]  # the same and more as plain values
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A model's page. `str()` prints it, and a notebook shows it as a table."""
+
+    title: str
+    headings: tuple[str, ...]
+    lines: tuple[Rule, ...]
+    legend: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.lines)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give a row for each line."""
+        return pd.DataFrame([line.data for line in self.lines])
+
+    def __repr__(self) -> str:
+        rows = [("", *self.headings)] if self.headings else []
+        rows += [("   " * line.depth + line.text, *line.cells) for line in self.lines]
+        legend = (
+            textwrap.fill(printable(paragraph), LEGEND_WIDTH, break_on_hyphens=False) for paragraph in self.legend
+        )
+        return "\n\n".join(filter(None, [printable(self.title), aligned(rows), "\n".join(legend)]))
+
+    def _repr_html_(self) -> str:
+        # The class names keep a notebook from reading a pair of dollar signs as mathematics.
+        head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in ("rule", *self.headings))
+        body = "".join(
+            f'<tr><td style="text-align:left;padding-left:{0.5 + 1.5 * line.depth}em">{escape(line.text)}</td>'
+            + "".join(f"<td>{escape(cell)}</td>" for cell in line.cells)
+            + "</tr>"
+            for line in self.lines
+        )
+        legend = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.legend)
+        return (
+            f'<div class="pellucid-rules tex2jax_ignore mathjax_ignore"><table><caption>{escape(self.title)}</caption>'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{legend}</div>"
+        )
+
+
+def aligned(rows: list[tuple[str, ...]]) -> str:
+    """Lay out a table as text: the first column to the left, the others to the right."""
+    rows = [tuple(map(printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(text: str, k: int) -> str:
+        padding = " " * (widths[k] - cell_len(text))
+        return padding + text if k else text + padding
+
+    return "\n".join("   ".join(padded(text, k) for k, text in enumerate(row)).rstrip() for row in rows)

@@ -1,0 +1,70 @@
+"""Numbers, names and conditions as text. Every number is printed in full, so the print is the model."""
+
+import numpy as np
+
+from pellucid.network.activations import Piecewise
+from pellucid.network.graph import Blank, Category, Input
+from pellucid.table.dates import format_date
+from pellucid.table.schema import Column
+
+
+def number(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    if value and not 1e-7 <= abs(value) < 1e16:
+        return repr(float(value))
+    return np.format_float_positional(value + 0.0, trim="-")
+
+
+def signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value)
+
+
+def cell(value: float, column: Column) -> str:
+    """A value of a number or date column, in the user's units."""
+    return format_date(value) if column.kind == "date" else number(value)
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks and control codes, which could forge a line of the page or steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\xa0" else c.encode("unicode_escape").decode() for c in text)
+
+
+def share(value: float) -> str:
+    return {0.0: "no", 1.0: "yes"}.get(value, number(value))
+
+
+def blank_share(condition: Input) -> float:
+    return float(not condition.negated) if isinstance(condition, Blank) else condition.blank
+
+
+def condition_text(condition: Input, columns: tuple[Column, ...]) -> str:
+    """Say what a category test, a blank test, a step or a ramp asks."""
+    column = columns[condition.column]
+    if isinstance(condition, Blank):
+        return f"{column.name} is {'not ' * condition.negated}blank"
+    if isinstance(condition, Category):
+        values = [_level(column.levels[level]) for level in condition.levels]
+        listed = values[0] if len(values) == 1 else f"one of {{{', '.join(values)}}}"
+        return f"{column.name} is {'not ' * condition.negated}{listed}"
+    assert isinstance(condition.activation, Piecewise)
+    first, last = condition.activation.knots[0], condition.activation.knots[-1]
+    rising, date = last.after > first.before, column.kind == "date"
+    if first is last:
+        return f"{column.name} is {_RELATIONS[rising, first.closed][date]} {cell(first.x, column)}"
+    full, nothing = (last, first) if rising else (first, last)
+    quality = (("low", "early"), ("high", "late"))[rising][date]
+    return f"{column.name} is {quality}: in full at {cell(full.x, column)}, nothing at {cell(nothing.x, column)}"
+
+
+_RELATIONS = {
+    (True, "left"): ("over", "after"),
+    (False, "left"): ("at most", "no later than"),
+    (True, "right"): ("at least", "no earlier than"),
+    (False, "right"): ("under", "before"),
+}
+
+
+def _level(value: str) -> str:
+    """Quote a category that would otherwise read as one of the page's own words."""
+    own_words = ("not ", "over ", "at most ", "at least ", "under ", "one of ", "high:", "low:", '"')
+    return f'"{value}"' if value == "blank" or value.startswith(own_words) else value

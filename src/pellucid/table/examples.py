@@ -1,0 +1,39 @@
+"""Typed rows with their classes and weights: what a builder learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.arrays import Floats, Ints
+from pellucid.table.schema import Table
+
+
+@dataclass(frozen=True)
+class Examples:
+    table: Table
+    y: Ints  # class indices
+    weights: Floats
+    n_classes: int
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def class_weights(self) -> Floats:
+        return np.bincount(self.y, self.weights, self.n_classes).astype(float)
+
+    def take(self, rows: Ints | slice) -> "Examples":
+        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes)
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> "Examples":
+        """Draw about this many rows. A rare class keeps more than its share, so class rates are not preserved."""
+        if len(self) <= n_rows:
+            return self
+        rows = []
+        for members in self._members():
+            quota = max(len(members) * n_rows // len(self), min(len(members), n_rows // (4 * self.n_classes)))
+            rows.append(rng.choice(members, quota, replace=False, shuffle=False))
+        return self.take(np.sort(np.concatenate(rows)))
+
+    def _members(self) -> list[Ints]:
+        return [np.flatnonzero(self.y == k) for k in range(self.n_classes)]

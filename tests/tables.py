@@ -1,0 +1,32 @@
+"""Generated tables that the tests share."""
+
+import numpy as np
+import pandas as pd
+
+
+def mixed_table(seed=0, n_rows=1500, n_classes=2):
+    """Numbers, categories and blanks, with a smooth effect, a step and an interaction."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": rng.uniform(18, 90, n_rows).round(1),
+            "income": rng.lognormal(10, 0.6, n_rows).round(),
+            "visits": rng.poisson(2, n_rows).astype(float),
+            "region": rng.choice(["north", "south", "east", "west"], n_rows),
+            "owner": rng.choice(["yes", "no"], n_rows),
+            "noise": rng.normal(size=n_rows),
+        }
+    )
+    effects = np.column_stack(
+        [
+            (X.age - 54) / 14,
+            2.0 * (X.visits > 2),
+            2.0 * (X.region == "south"),
+            3.0 * ((X.owner == "no") & (X.income < 22_000)),
+        ]
+    )
+    signs = np.array([[0, 0, 0, 0], [1, 1, -1, 1], *rng.choice([-1, 0, 1], (n_classes - 2, 4))]).T
+    scores = (effects - effects.mean(0)) @ signs + rng.gumbel(size=(n_rows, n_classes))
+    for name in ("age", "visits", "region"):
+        X.loc[rng.random(n_rows) < 0.08, name] = None
+    return X, pd.Series(np.array(list("abcdefghij"))[scores.argmax(1)], name="outcome")

@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tables import mixed_table
+
+import pellucid
+from pellucid.model import file
+from pellucid.network import scoring
+from pellucid.network.activations import Knot, Piecewise, polyline
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
+from pellucid.table.schema import Column, Table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    pellucid.RuleNetClassifier().fit(*mixed_table()).save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_the_published_schema_is_current():
+    assert json.loads((Path(__file__).parents[1] / "docs/model.schema.json").read_text()) == file.json_schema()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda m: m.update(format=2), "format 2.*Upgrade"),
+        (lambda m: m.pop("classes"), "classes"),
+        (lambda m: m["network"].update(outputs=[0, 999]), "output"),
+        (lambda m: m["network"]["nodes"][0].update(column=99), "reads no column"),
+        (lambda m: m["network"]["nodes"][-1].update(sources=[999]), "come before"),
+        (lambda m: m.update(positive=7), "positive"),
+    ],
+)
+def test_a_malformed_file_is_refused(saved, damage, message):
+    model = json.loads(saved.read_text())
+    damage(model)
+    saved.write_text(json.dumps(model))
+    with pytest.raises(pellucid.PellucidError, match=message):
+        pellucid.load(saved)
+
+
+def test_a_truncated_or_oversized_file_is_refused(saved, monkeypatch):
+    text = saved.read_bytes()
+    for length in range(0, len(text) - 2, 97):
+        saved.write_bytes(text[:length])
+        with pytest.raises(pellucid.PellucidError, match=r"empty|not a whole"):
+            pellucid.load(saved)
+    monkeypatch.setattr(file, "MAX_BYTES", 10)
+    with pytest.raises(pellucid.PellucidError, match="may hold"):
+        pellucid.load(saved)
+
+
+def test_scoring_needs_neither_scikit_learn_nor_numba(saved):
+    program = (
+        f"import pellucid, sys; pellucid.load({str(saved)!r}).predict([[30, 2e4, 1, 'east', 'no', 0]]);"
+        "print({'sklearn', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_rename_gives_a_copy(saved):
+    model, (X, _) = pellucid.load(saved), mixed_table()
+    old = model.syndromes(X).columns[0]
+    renamed = model.rename({old: "frail"})
+    assert renamed.syndromes(X)["frail"].equals(model.syndromes(X)[old].rename("frail"))
+    assert "[frail]" in str(renamed.rules())
+    assert "frail" not in str(model.rules())
+    with pytest.raises(pellucid.PellucidError, match="no line or unit"):
+        model.rename({"nothing": "x"})
+
+
+x = np.array([-3, -1, -0.25, 0, 0.5, 1, 2, 3.5])
+
+
+@pytest.mark.parametrize(
+    ("activation", "expected"),
+    [
+        ("logistic", 1 / (1 + np.exp(-x))),
+        ("tanh", np.tanh(x)),
+        ("gaussian", np.exp(-x * x / 2)),
+        ("square", x * x),
+        ("exp", np.exp(x)),
+        ("reciprocal", [1 / v if v else 0 for v in x]),
+        (Piecewise((Knot(0, 0, 0),), slope_after=1), np.maximum(x, 0)),
+        (Piecewise((Knot(-1, 0, 1, "right"), Knot(1, 1, 0))), abs(x) <= 1),
+        (Piecewise((Knot(0, 1, 2), Knot(1, 2, 5, "right"))), 1 + (x > 0) + 3 * (x >= 1)),
+        (polyline((-2, 0), (0, 1), (2, 0)), np.maximum(1 - abs(x) / 2, 0)),
+    ],
+)
+def test_activations(activation, expected):
+    network = Network((Number(0), weighted_sum([(0, 1)], activation=activation)), (0, 1))
+    table = Table((Column("x", "number"),), (x,), len(x))
+    np.testing.assert_allclose(scoring.node_values(network, table, [1])[:, 0], expected, atol=1e-15)
+
+
+def test_products_maxima_and_ties():
+    nodes = (Number(0), Unit((0, 0), join="product"), Unit((0, 1), join="max"))
+    table = Table((Column("x", "number"),), (x,), len(x))
+    scores = np.column_stack([x, x * x, np.maximum(x, x * x)])
+    network = Network(nodes, (0, 1, 2), scale=0.5)
+    assert (scoring.winners(network, table) == scores.argmax(1)).all()
+    np.testing.assert_allclose(
+        scoring.probabilities(network, table), np.exp(scores / 2) / np.exp(scores / 2).sum(1)[:, None]
+    )

@@ -1,0 +1,86 @@
+"""The print is the model."""
+
+import numpy as np
+import page_reader
+import pandas as pd
+import pytest
+from tables import mixed_table
+
+from pellucid import RuleNetClassifier
+
+
+def assert_page_is_model(model, X):
+    page = str(model.rules())
+    assert page_reader.counted_size(page) == page_reader.stated_size(page) == model.n_conditions_
+    by_hand = pd.DataFrame(page_reader.chances(page, X.to_dict("records")))
+    by_model = pd.DataFrame(model.predict_proba(X), columns=list(map(str, model.classes_)))
+    np.testing.assert_allclose(by_hand, by_model[by_hand.columns], rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_page_gives_the_probabilities(seed, n_classes):
+    X, y = mixed_table(seed, n_classes=n_classes)
+    model = RuleNetClassifier(max_conditions=5 + 3 * seed, crisp=seed == 5).fit(X, y)
+    assert ("in full at" in str(model.rules())) == (seed != 5)
+    fresh, _ = mixed_table(seed + 100, 300)
+    fresh.loc[:20, ["income", "owner"]] = None  # blanks that training never saw
+    assert_page_is_model(model, fresh)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("seed", range(6))
+def test_no_line_is_redundant(seed, n_classes):
+    X, y = mixed_table(seed, n_classes=n_classes)
+    _, _, lines, _ = page_reader.read_page(str(RuleNetClassifier(20).fit(X, y).rules()))
+    shares = np.array([[1, *page_reader.line_shares(lines, row)] for row in X.to_dict("records")])
+    assert np.linalg.matrix_rank(shares) == len(lines) + 1
+    for (depth, _, _, points), following in zip(lines, [*lines[1:], (0,)], strict=True):
+        assert any(points) or following[0] > depth
+
+
+def test_dates_print_as_dates():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, 800), "D")})
+    model = RuleNetClassifier().fit(X, X.opened > "2021-03-14")
+    assert " 2021-03-1" in model.rules().lines[1].text
+    assert_page_is_model(model, X)
+
+
+@pytest.mark.parametrize(
+    ("values", "cut", "printed"),
+    [([0.011, 0.012, 0.013, 0.014], 0.012, "0.012"), (1e12 + np.array([0, 10, 20, 30]), 1e12 + 15, "1000000000010")],
+)
+def test_cuts_have_the_digits_they_need(values, cut, printed):
+    X = pd.DataFrame({"x": np.tile(values, 25)})
+    model = RuleNetClassifier().fit(X, X.x > cut)
+    assert model.rules().lines[1].text == f"IF x is over {printed}"
+    on_cut = float(printed)
+    edge = pd.DataFrame({"x": [np.nextafter(on_cut, 0), on_cut, np.nextafter(on_cut, np.inf)]})
+    assert model.predict(edge).tolist() == [False, False, True]
+    assert_page_is_model(model, edge)
+
+
+@pytest.mark.parametrize("name", ["2nd loan", "a<=b", "order", 'x"y', "[low]", "<b>", "Возраст"])
+def test_names_are_data(name):
+    X = pd.DataFrame({name: ["O'Neil"] * 30 + ["Smith", "Jones"] * 30})
+    rules = RuleNetClassifier().fit(X, X[name] == "O'Neil").rules()
+    assert f"IF {name} is O'Neil" in str(rules)
+    assert "<b>" not in rules._repr_html_()
+
+
+def test_a_name_cannot_forge_a_line():
+    X = pd.DataFrame({"a\nIF b\x1b[2J": [0, 1] * 30})
+    page = str(RuleNetClassifier().fit(X, [0, 1] * 30).rules())
+    assert "\x1b" not in page
+    assert "\nIF b" not in page
+
+
+def test_rules_as_a_table():
+    X, y = mixed_table()
+    model = RuleNetClassifier(positive="b").fit(X, y)
+    frame = model.rules().to_frame()
+    points = frame.points[0] + model.syndromes(X).to_numpy() @ frame.points[1:]
+    np.testing.assert_allclose(1 / (1 + 2 ** (-points / 20)), model.predict_proba(X)[:, 1])
+    np.testing.assert_allclose(frame.rows[1:], model.syndromes(X).sum())
+    assert frame.rate[0] == (y == "b").mean()
