@@ -7,6 +7,8 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 from typing import IO, Any, TextIO
 
 import numpy as np
@@ -15,16 +17,13 @@ from charset_normalizer import from_bytes
 
 from pellucid.errors import PellucidError
 from pellucid.table.layout import Layout, Row, check_width, log
-from pellucid.table.numbers import BLANKS, is_number
+from pellucid.table.numbers import BLANK_SPELLINGS, is_number
 
 _ENCODING_BYTES = 1 << 20
 _DIALECT_CHARACTERS = 1 << 16
 _MAX_LINE = 1 << 24
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_BLANK_SPELLINGS = sorted(
-    {form for text in BLANKS - {"none"} for form in (text, text.upper(), text.title())} | {"NaN", " "}
-)
 
 
 def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
@@ -114,8 +113,8 @@ class Delimited:
                 frame[mixed] = self._parse(layout.start, n_cells, set(), mixed)[mixed]
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             return None
-        # pandas fills a short row with blanks and does not say so.
-        if frame[n_cells - 1].isna().any() and not self._has_all_delimiters(frame, layout.start):
+        # pandas may pad a short row or cut a long one, and does not say so.
+        if self._count_delimiters(layout.start) != len(frame) * (n_cells - 1):
             return None
         if frame.drop(columns=layout.positions).notna().any(axis=None):
             return None
@@ -126,25 +125,42 @@ class Delimited:
             "names": list(range(n_cells)),
             "usecols": only,
             "dtype": {position: "str" for position in range(n_cells) if position not in numbers},
-            "na_values": {position: _BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
+            "na_values": {position: BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
         }
         with self._body(start) as text, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame: pd.DataFrame = pd.read_csv(text, index_col=False, keep_default_na=False, **columns, **self.dialect)
+            # Given a path, pandas reads in parallel.
+            direct = isinstance(self._stream, io.BufferedReader) and self._encoding == "utf-8-sig" and start <= 1
+            frame: pd.DataFrame = pd.read_csv(
+                Path(self._stream.name).resolve() if direct else text,
+                skiprows=start if direct else 0,
+                compression=None,
+                index_col=False,
+                keep_default_na=False,
+                **columns,
+                **self.dialect,
+            )
         return frame
 
-    def _has_all_delimiters(self, frame: pd.DataFrame, start: int) -> bool:
-        delimiter = self.dialect["delimiter"]
-        with self._body(start) as text:
-            blocks = (np.frombuffer(block.encode(), np.uint8) for block in iter(lambda: text.read(1 << 20), ""))
-            spare = sum(np.count_nonzero(block == ord(delimiter)) for block in blocks) - len(frame) * (
-                frame.shape[1] - 1
+    def _count_delimiters(self, start: int) -> int:
+        """Count those outside quotes, from row ``start`` on. A stray quote only costs a closer reading."""
+        count = -sum(len(row) - 1 for row in islice(self.rows(), start) if row) - self._has_sep_line
+        quoted = 0
+        self._stream.seek(0)
+        while block := self._stream.read(1 << 19):
+            codes = np.frombuffer(block + bytes(-len(block) % 64), np.uint8)
+            delimiters, inside = (
+                np.packbits(codes == ord(self.dialect[key]), bitorder="little").view("<u8")
+                for key in ("delimiter", "quotechar")
             )
-        if spare > 0:
-            texts = (column for _, column in frame.items() if column.dtype.kind == "O")
-            spare -= sum(int(column.str.count(re.escape(delimiter)).sum()) for column in texts)
-        return bool(spare == 0)
+            # A running XOR of the quote bits marks what is quoted: first within each word, then across words.
+            for shift in (1, 2, 4, 8, 16, 32):
+                inside ^= inside << shift
+            before = np.bitwise_xor.accumulate(np.append(np.uint64(quoted), inside >> 63))
+            count += int(np.bitwise_count(delimiters & ~(inside ^ -before[:-1])).sum())
+            quoted = int(before[-1])
+        return count
 
     @contextmanager
     def _body(self, start: int) -> Iterator[TextIO]:

@@ -14,6 +14,7 @@ from pellucid.table.numbers import is_blank, is_number
 Row: TypeAlias = list[str]
 
 MAX_COLUMNS = 20_000
+COMMENT_STARTS = ("#", "//", "```")
 _MAX_TITLE_ROWS = 30
 _SAMPLE_ROWS = 60
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -55,7 +56,7 @@ def filled(row: Row) -> list[int]:
 
 def is_comment(row: Row, width: int) -> bool:
     """Tell a remark from a row that merely starts with #1 or #ff0000, which has all of its cells."""
-    if width < 2 or not row or not row[0].lstrip().startswith(("#", "//")):
+    if width < 2 or not row or not row[0].lstrip().startswith(COMMENT_STARTS):
         return False
     return len(row) < width or (row[0].startswith("# ") and filled(row) == [0])
 
@@ -119,12 +120,28 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
     numeric = _number_columns(body)
     for line in wide[1:_MAX_TITLE_ROWS]:
         row, n_filled = head[line], len(filled(head[top]))
+        if (
+            n_filled >= n_used
+            and len(filled(row)) >= n_used
+            and _holds_values(row, numeric)
+            and not _is_fact(head[top])
+        ):
+            break
         apart = not filled(head[line - 1])
         labels = all(_is_word(_cell(row, position)) for position in numeric or filled(row))
         better = len(filled(row)) > n_filled or (apart and bool(numeric) and len(filled(row)) == n_filled)
         if labels and better and (numeric or apart) and not _is_units(row, body):
             top = line
     return top
+
+
+def _holds_values(row: Row, numeric: set[int]) -> bool:
+    return any(_is_value(_cell(row, position)) for position in numeric)
+
+
+def _is_fact(row: Row) -> bool:
+    """Tell a line such as "Author:,Ann" above a table of two columns."""
+    return row[filled(row)[0]].rstrip().endswith(":")
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,9 @@ BLANKS = SHEET_ERRORS | frozenset(
     {"", "?", "n/a", "na", "n.a.", "nan", "nat", "null", "none", "missing", "<na>", "\\n", "-", "--", "–", "—", "."}
 )
 
+# The usual spellings, for parsers that match exactly. "None" is left for a closer look: it is often a category.
+BLANK_SPELLINGS = sorted({" ", "NaN"}.union(*({text, text.upper(), text.title()} for text in BLANKS - {"none"})))
+
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₽₩₺₪]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD)\b)"
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?)\s*(?P<currency>{_CURRENCY}?)\s*(?P<inner>[-(]?)"
@@ -33,7 +37,8 @@ _DIGITS: dict[Mark, re.Pattern[str]] = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
-_NOT_PLAIN = re.compile(r"[^-+0-9.eE ]")
+_NOT_PLAIN = {".": re.compile(r"[^-+0-9.eE ]"), ",": re.compile(r"[^-+0-9,eE ]")}
+_SCALE = re.compile(r"[%‰]|\b(?:[kKMB]|bn|mn)$")
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 _LONGEST = 400  # characters: the largest double, written out
 
@@ -83,7 +88,7 @@ def parse_numbers(texts: Texts, column: str, decimal: Mark | None = None) -> tup
     decide the mark; 1.234 alone is a decimal, and 1,234 alone is refused.
     """
     cells = np.asarray(texts, dtype=object)
-    if decimal != "," and (plain := _parse_plain(cells)) is not None:
+    if (plain := _parse_plain(cells, decimal or ".")) is not None:
         return plain, np.zeros(len(cells), dtype=bool)
     codes, distinct = pd.factorize(cells)
     counts = np.bincount(codes, minlength=len(distinct))
@@ -98,15 +103,23 @@ def parse_numbers(texts: Texts, column: str, decimal: Mark | None = None) -> tup
     return values[codes], (np.isnan(values) & ~blank)[codes]
 
 
-def _parse_plain(cells: Array) -> Floats | None:
-    if _NOT_PLAIN.search("".join(cells.tolist())):
-        return None
+def _parse_plain(cells: Array, mark: Mark) -> Floats | None:
+    """Parse a column that holds only bare numbers and the usual blanks, without taking each apart."""
+    present = cells != ""
+    if _NOT_PLAIN[mark].search("".join(cells.tolist())) or (cells == " ").any():
+        present = ~pd.Series(cells, dtype=object).isin(BLANK_SPELLINGS).to_numpy()
+        if _NOT_PLAIN[mark].search("".join(cells[present].tolist())):
+            return None
+    texts = cells[present] if mark == "." else np.array([text.replace(",", ".") for text in cells[present]], object)
+    values = np.full(len(cells), np.nan)
     try:
-        return np.where(cells == "", "nan", cells).astype(np.float64)
+        values[present] = texts.astype(np.float64)
     except ValueError:
         return None
+    return values
 
 
+@lru_cache(maxsize=4096)
 def _take_apart(text: str) -> _Written | None:
     text = text.strip()
     if len(text) > _LONGEST:
@@ -136,8 +149,8 @@ def _of_one_unit(written: list[_Written | None], counts: Array) -> list[_Written
     unit = units.most_common(1)[0][0] if units else ""
     if not unit:
         unit = next((other for other, _ in units.most_common() if re.fullmatch(_CURRENCY, other)), "")
-    # Beside 40%, a bare 0.4 may be the same share or a hundredth of it.
-    bare_agrees = "%" not in unit
+    # Beside 40%, a bare 0.4 may be the same share or a hundredth of it; likewise 500 beside 5k.
+    bare_agrees = not _SCALE.search(unit)
     return [
         w if w and (w.unit == unit or (not w.unit and (bare_agrees or w.value(".") == 0))) else None for w in written
     ]

@@ -16,7 +16,7 @@ import pandas as pd
 from pellucid.errors import PellucidError, suggestion
 from pellucid.files import FilePath
 from pellucid.table.delimited import Delimited, decoded, find_encoding
-from pellucid.table.layout import Layout, Row, find_layout
+from pellucid.table.layout import COMMENT_STARTS, Layout, Row, find_layout
 from pellucid.table.numbers import Mark
 from pellucid.table.tidy import FOOTER_ROWS, Converter, batches, footer_length, is_filler
 from pellucid.table.typed_files import Parquet, is_arff, read_arff
@@ -227,8 +227,9 @@ def _read_regular(
     first = cells.iloc[:, 0]
     odd = first.isna()
     if first.dtype.kind == "O":
-        odd |= first.str.startswith(("#", "//", "--", "==", " ")) | (first == layout.names[0])
-    if any(is_filler(row, layout) for row in _as_rows(cells[odd])):
+        odd |= first.str.startswith((*COMMENT_STARTS, "--", "==", " ")) | (first == layout.names[0])
+    whole = cells[odd].set_axis(layout.positions, axis=1).reindex(columns=range(len(rows[0])))
+    if any(is_filler(row, layout) for row in _as_rows(whole)):
         return None
     return None if footer_length(_as_rows(cells.tail(2 * FOOTER_ROWS))) else cells
 

@@ -13,7 +13,7 @@ from pellucid.table.layout import Layout, Row, filled, is_comment, log
 from pellucid.table.numbers import Mark, is_blank, is_number, parse_numbers, shown_mark, unclear_mark
 
 FOOTER_ROWS = 20
-_SAMPLE_CELLS = 200
+_SAMPLE_CELLS = 100
 _TOTAL = re.compile(
     r"(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|somme|итого|всего|average|mean)(?: ?\(.*\))?:?",
     re.IGNORECASE,
@@ -43,6 +43,8 @@ def batches(rows: Iterable[Row], layout: Layout, size: int) -> Iterator[pd.DataF
 
 def is_filler(row: Row, layout: Layout) -> bool:
     """Tell an empty row, a ruled line, a comment or the header over again."""
+    if row and row[0][:1].isalnum():
+        return len(row) > 1 and row == layout.header
     text = "".join(row).strip()
     if not text or is_comment(row, layout.positions[-1] + 1):
         return True
@@ -92,7 +94,9 @@ def _frame(rows: list[tuple[int, Row]], layout: Layout) -> pd.DataFrame:
             )
         if unnamed and any(row[position].strip() for position in unnamed):
             raise PellucidError(f"Row {number:,} of the file has a value in a column with no name. Name that column.")
-    cells = np.array([row[:width] for _, row in rows], dtype=object).reshape(len(rows), width)
+    cells = np.array([row if len(row) == width else row[:width] for _, row in rows], dtype=object).reshape(
+        len(rows), width
+    )
     return pd.DataFrame(cells[:, layout.positions], columns=layout.names, dtype=object)
 
 
@@ -108,7 +112,7 @@ class Converter:
         """Note the marks that a sample of each column proves, for the columns that prove none."""
         for name, column in cells.head(1_000).items():
             if name not in self._shown and column.dtype.kind == "O":
-                texts = _texts(column)[: max(20, 50_000 // cells.shape[1])]
+                texts = pd.unique(_texts(column))[: max(10, min(_SAMPLE_CELLS, 5_000 // cells.shape[1]))]
                 if _mostly_numbers(texts) and (mark := shown_mark(texts)):
                     self._shown[str(name)] = mark
 
@@ -117,7 +121,7 @@ class Converter:
         texts = _texts(sample)
         joined = "\n".join(text for text in texts if not is_blank(text))
         plain = r"[-+\d.eE \n]+" if self.trusts_points(name) else r"[-+\d \n]+"
-        return bool(re.fullmatch(plain, joined)) and not _CODE.search(joined) and _mostly_numbers(texts)
+        return bool(re.fullmatch(plain, joined)) and not _CODE.search(joined) and _mostly_numbers(texts[:20])
 
     def trusts_points(self, name: str) -> bool:
         """Tell whether 1.234 in this column is sure to be a decimal."""
@@ -139,18 +143,19 @@ class Converter:
         return pd.DataFrame(columns, index=cells.index, copy=False)
 
     def _numbers(self, name: str, column: "pd.Series", keep_codes: bool) -> Array | None:
-        if keep_codes and not _mostly_numbers(_texts(column.head(_SAMPLE_CELLS))):
+        if keep_codes and not _mostly_numbers(_texts(column.iloc[np.flatnonzero(column.notna())[:_SAMPLE_CELLS]])):
             return None
         texts = _texts(column)
         joined = "\n".join(texts.tolist())
         if keep_codes and _CODE.search(joined):
             return None
-        values, stray = parse_numbers(texts, name, self._mark(name, texts, joined))
+        mark = self._mark(name, texts, joined)
+        values, stray = parse_numbers(texts, name, mark)
         if stray.any() or (keep_codes and joined.strip() and np.isnan(values).all()):
             return None
-        if keep_codes and _is_label(texts, values, joined):
+        if keep_codes and _is_label(texts, values):
             return None
-        whole = "." not in joined or self._shown.get(name) == ","
+        whole = (mark or ".") not in joined
         if whole and len(values) and (np.abs(values) < 2**53).all() and (values == np.rint(values)).all():
             return values.astype(np.int64)
         return values
@@ -158,7 +163,7 @@ class Converter:
     def _mark(self, name: str, texts: Array, joined: str) -> Mark | None:
         if self._decimal or ("." not in joined and "," not in joined):
             return self._decimal
-        if name not in self._shown and (own := shown_mark(pd.unique(texts))):
+        if name not in self._shown and (own := shown_mark(texts[:_SAMPLE_CELLS]) or shown_mark(pd.unique(texts))):
             self._shown[name] = own
         if name in self._shown:
             return self._shown[name]
@@ -169,9 +174,9 @@ class Converter:
         return None
 
 
-def _is_label(texts: Array, values: Array, joined: str) -> bool:
+def _is_label(texts: Array, values: Array) -> bool:
     """Tell categories such as None, 1, 2 or 3G, 4G, 5G from a few quantities."""
-    if not re.search(r"(?i)none|\d[a-df-z]\b", joined) or len(np.unique(values)) > 10:
+    if len(pd.unique(values)) > 10:
         return False
     return any(re.fullmatch(r"(?i)none|\d+[a-z]", text.strip()) for text in pd.unique(texts))
 

@@ -1,0 +1,88 @@
+import csv
+import io
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pellucid.errors import PellucidError
+from pellucid.files import atomic_write, check_output
+from pellucid.table.writing import write_csv
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and /dev")
+
+
+@pytest.fixture
+def old(tmp_path):
+    (path := tmp_path / "old.txt").write_text("old")
+    return path
+
+
+def test_the_file_appears_only_when_complete(old):
+    with atomic_write(old) as out:
+        out.write("Возраст\n")
+        out.flush()
+        assert old.read_text() == "old"
+    assert old.read_bytes() == "Возраст\n".encode()
+
+
+@pytest.mark.parametrize(("raised", "seen"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError, PellucidError)])
+def test_a_failure_leaves_the_old_file_and_nothing_else(old, raised, seen):
+    with pytest.raises(seen), atomic_write(old, binary=True) as out:
+        out.write(b"new")
+        raise raised
+    assert [path.read_text() for path in old.parent.iterdir()] == ["old"]
+
+
+@posix
+def test_permissions_are_ordinary_or_kept_and_links_are_followed(old):
+    with atomic_write(new := old.with_name("new")):
+        pass
+    assert new.stat().st_mode == old.stat().st_mode
+    old.chmod(0o640)
+    (link := old.with_name("link")).symlink_to(old)
+    with atomic_write(link) as out:
+        out.write("new")
+    assert (link.is_symlink(), old.read_text(), old.stat().st_mode & 0o777) == (True, "new", 0o640)
+
+
+@posix
+def test_an_input_is_never_replaced(old):
+    (soft := old.with_name("soft")).symlink_to(old)
+    (hard := old.with_name("hard")).hardlink_to(old)
+    for path in (old, soft, hard):
+        with pytest.raises(PellucidError, match="would replace the input"), atomic_write(path, inputs=[old]):
+            pass
+
+
+def test_an_impossible_place_is_refused_early(tmp_path):
+    with pytest.raises(PellucidError, match="is a folder"):
+        check_output(tmp_path, [])
+    with pytest.raises(PellucidError, match="does not exist"):
+        check_output(tmp_path / "absent" / "out.csv", [])
+
+
+@posix
+def test_standard_output_is_written_in_place(capfd):
+    with atomic_write("/dev/stdout") as out:
+        out.write("hello")
+    assert capfd.readouterr().out == "hello"
+
+
+def written(*frames):
+    write_csv(frames, out := io.StringIO())
+    return list(csv.reader(io.StringIO(out.getvalue(), newline="")))
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    risky = ["=1+1", "@x", "+cmd", "-2+3", " =1", "\tx"]
+    safe = ["-5", "+1.5e3", "-1,5", "-", "007", 'a,"b"\nc', ""]
+    rows = written(pd.DataFrame({"=h": risky + safe}))
+    assert [cell for (cell,) in rows] == ["'=h", *("'" + cell for cell in risky), *safe]
+
+
+def test_the_header_comes_once_and_floats_round_trip():
+    frame = pd.DataFrame({"p": [0.1 + 0.2, np.nan], "n": [-5, 1], "t": ["a", None]})
+    rows = [["0.30000000000000004", "-5", "a"], ["", "1", ""]]
+    assert written(frame[:0], frame, frame) == [["p", "n", "t"], *rows, *rows]

@@ -1,0 +1,315 @@
+import gzip
+import io
+import logging
+import os
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from pellucid.errors import PellucidError
+from pellucid.table.delimited import Delimited
+from pellucid.table.reading import read_chunks, read_table
+
+CLEAN = "city,age,pay,ok\nKöln,31,1234.5,yes\nEspaña,45,-20.25,no\nKöln,27,300,no\n"
+HEADER, *ROWS = CLEAN.splitlines()
+TABLE = pd.DataFrame(
+    {"city": ["Köln", "España", "Köln"], "age": [31, 45, 27], "pay": [1234.5, -20.25, 300], "ok": ["yes", "no", "no"]}
+)
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+def streamed(path, **options):
+    return pd.concat([chunk.frame for chunk in read_chunks(path, **options)])
+
+
+SAVED = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.rstrip(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", "   "),
+    "space after comma": CLEAN.replace(",", ", "),
+    "single quotes": CLEAN.replace("Köln", "'Köln'").replace("España", "'España'"),
+    "decimal commas": SEMICOLONS,
+    "thousands points": SEMICOLONS.replace("1234", "1.234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "accounting": CLEAN.replace("1234.5", "$1234.50").replace("-20.25", "($20.25)"),
+    "sep line": "sep=;\n" + SEMICOLONS,
+    "titles": "Staff, by city\n\n" + CLEAN,
+    "padded titles": "Staff,,,\nExported,2024-01-05,,\n,,,\n" + CLEAN,
+    "groups over the header": "Person,,Work,\n" + CLEAN,
+    "comments": "# one, two, three, four\n" + "\n".join([HEADER, ROWS[0], "# checked", *ROWS[1:]]),
+    "empty rows": "\n".join([HEADER, "", ROWS[0], ",,,", "  ", *ROWS[1:], ",,,", ""]),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "trailing delimiter": "\n".join([HEADER, *(row + "," for row in ROWS)]),
+    "header again": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "units": "\n".join([HEADER, ",years,EUR,", *ROWS]),
+    "totals": CLEAN + "Total,103,1514.25,\n",
+    "totals and a note": CLEAN + "Total:,,1514.25,\n\nSource: the payroll office\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_reads_as_the_clean_one(save, form):
+    path = save(SAVED[form])
+    assert_frame_equal(read_table(path), TABLE)
+    assert_frame_equal(streamed(path, numbers=["age", "pay"], chunk_rows=2), TABLE)
+    assert_frame_equal(streamed(path, numbers=["age", "pay"], known=["age", "ok"]), TABLE)
+
+
+def test_notes_say_what_was_done(save, caplog):
+    with caplog.at_level(logging.INFO, "pellucid"):
+        read_table(save(("Staff\n" + SAVED["units"] + "\nTotal,103,,\n").encode("cp1252")))
+    assert caplog.messages == [
+        "Read the file as cp1252. If letters look wrong, name its encoding with --encoding.",
+        "Skipped 1 line above the table.",
+        "Skipped the row of units under the header.",
+        "Skipped 1 row of totals or notes under the table.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "n_rows"),
+    [
+        (",a,b\n0,1.5,x\n1,2.5,y\n", ["column_1", "a", "b"], 2),
+        ('"a","b"\n"1",1.5,"x"\n"2",2.5,"y"\n', ["column_1", "a", "b"], 2),
+        ("land,2019,2020\nChad,1.5,2\nPeru,3,4.5\n", ["land", "2019", "2020"], 2),
+        ("2019,2020\n15,2\n3,45\n", ["2019", "2020"], 2),
+        ("0,1,2\n0.5,1.5,2\n3,4.5,1\n", ["0", "1", "2"], 2),
+        ("2019,2020\n2001,2005\n1999,2003\n", ["column_1", "column_2"], 3),
+        ("1.5,?,a\n2.5,3,b\n3.5,4,a\n", ["column_1", "column_2", "column_3"], 3),
+        ("p,x,s\ne,x,y\np,b,s\n", ["column_1", "column_2", "column_3"], 3),
+        ("colour,size\nred,big\nblue,big\n", ["colour", "size"], 2),
+        ("# of rooms,price\n1,20\n2,30\n", ["# of rooms", "price"], 2),
+        ("colour,n\n#ff0000,1\n#00ff00,2\n", ["colour", "n"], 2),
+        ('"net\npay", Возраст \n1,2\n3,4\n', ["net pay", "Возраст"], 2),
+        ("name\nAnn Lee\nBo Chan\n", ["name"], 2),
+        ("x\n1,5\n2,25\n", ["x"], 2),
+        ("kind,n\nTotal,1\nPartial,2\nTotal,3\n", ["kind", "n"], 3),
+        ("age,sex\nunknown,m\n30,f\n40,m\n", ["age", "sex"], 3),
+        ("a,b,c\n1,,\n2,,\n3,,\n4,5,x\n", ["a", "b", "c"], 4),
+        ("a,b,c\n1,2,x\n\nn.k.,unknown,y\n3,4,x\n5,6,y\n", ["a", "b", "c"], 4),
+        ("a,b\n", ["a", "b"], 0),
+    ],
+)
+def test_the_header_is_found(save, content, names, n_rows):
+    table = read_table(save(content))
+    assert (list(table), len(table)) == (names, n_rows)
+
+
+def test_options_overrule_guesses(save):
+    assert read_table(save("0,1,2\n3,1,2\n"), header=False).shape == (2, 3)
+    assert read_table(save("0,1,2\n3,1,2\n"), header=True).shape == (1, 3)
+    assert_frame_equal(read_table(save("a,b,c,d\n" + CLEAN), skip_rows=1), TABLE)
+    assert_frame_equal(read_table(save(CLEAN.replace(",", ":")), delimiter=":"), TABLE)
+    assert_frame_equal(read_table(save(CLEAN.encode("cp850")), encoding="cp850"), TABLE)
+    assert read_table(save(CLEAN), text=["pay"]).pay.tolist() == ["1234.5", "-20.25", "300"]
+
+
+def test_text_stays_as_written(save):
+    table = read_table(
+        save(
+            "zip,flag,cover,day,age,net,kids\n007,true,None,01/02/2024,31,3G,None\n"
+            "120,FALSE,NA,03/02/2024,about 40,4G,1\n130,true,,04/02/2024,50,5G,2\n"
+        )
+    )
+    assert table.iloc[1].tolist() == ["120", "FALSE", "NA", "03/02/2024", "about 40", "4G", "1"]
+    assert table.cover[0] == "None"
+    assert table.cover.isna().tolist() == [False, False, True]
+
+
+def test_blanks_in_a_number_column(save):
+    table = read_table(save('a,b\n1.5,x\n" ",x\n?,y\nn/a,y\n N/A ,y\n2,x\n'))
+    np.testing.assert_array_equal(table.a, [1.5, np.nan, np.nan, np.nan, np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    ("content", "point", "comma"),
+    [('a,b\n"1,234",x\n"2,500",y\n', 1234, 1.234), ("a;b\n1.234;x\n2.500;y\n", 1.234, 1234)],
+)
+def test_an_unclear_mark_needs_the_option(save, content, point, comma):
+    with pytest.raises(PellucidError, match=r"'a'.*'1.234'.*--decimal"):
+        read_table(save(content))
+    assert read_table(save(content), decimal=".").a[0] == point
+    assert read_table(save(content), decimal=",").a[0] == comma
+
+
+def test_another_column_settles_the_mark(save):
+    assert read_table(save("a;b\n1.234;0,5\n2.500;1\n")).a.tolist() == [1234, 2500]
+    assert read_table(save("a;b\n1.234;0.5\n2.500;1\n")).a.tolist() == [1.234, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("late", "column", "value"),
+    [("00501;1;0,5", "zip", "00501"), ("10001;1.234;0,5", "n", 1234), ("10001;many;0,5", "n", "many")],
+)
+def test_a_surprise_after_the_first_rows(save, late, column, value):
+    assert read_table(save("zip;n;x\n" + "90210;7;1,5\n" * 1500 + late))[column].iloc[-1] == value
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (" \n\n", "is empty"),
+        (bytes(range(256)) * 4, "not text"),
+        ('[{"a": 1}]', "JSON"),
+        ("a,b,a\n1,2,3\n", r"'a' is repeated \(columns 1 and 3\)"),
+        ("0,1,2\n3,1,2\n", "--no-header"),
+        (CLEAN + "Bonn,3", "Row 5 .* 2 cells"),
+        (CLEAN + "Bonn,3,1,5,no\n", "Row 5 .* 5 cells"),
+        (CLEAN + 'Bonn,3,1,"n', "line 5 and never closes"),
+        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2\n1,2,3\n", "Row 1,502"),
+        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2,3,4\n1,2\n", "Row 1,502"),
+        (gzip.compress(CLEAN.encode())[:-12], "damaged or incomplete"),
+        (b"PK\x03\x04" + bytes(40), "damaged workbook"),
+        (b"PAR1" + bytes(40), "Parquet file is damaged"),
+        (b"a,b\n" + b"1,xxxxxxx\n" * 120_000 + b"2,K\xf6ln\n", "--encoding cp1252"),
+        ("1," * 30_000, "limit is 20,000"),
+        ("@relation r\n@attribute a numeric\n@data\n1,2\n", "ARFF file is malformed"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_a_bad_file_is_refused(save, content, message):
+    with pytest.raises(PellucidError, match=f"table.csv: .*{message}"):
+        read_table(save(content))
+
+
+@pytest.mark.parametrize(
+    "option", [{"encoding": "klingon"}, {"delimiter": "ab"}, {"decimal": ";"}, {"skip_rows": -1}, {"sheet": "x"}]
+)
+def test_a_bad_option_is_refused(save, option):
+    with pytest.raises(PellucidError, match=next(iter(option))[:4]):
+        read_table(save(CLEAN), **option)
+
+
+def test_a_missing_file_or_a_folder(save, tmp_path):
+    with pytest.raises(PellucidError, match=r"does not exist. Did you mean 'table.csv'"):
+        read_table(save(CLEAN).with_name("tabel.csv"))
+    with pytest.raises(PellucidError, match="Cannot read"):
+        read_table(tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=(CLEAN.encode(),), daemon=True).start()
+    assert_frame_equal(read_table(pipe), TABLE)
+
+
+def test_floats_are_exact_whole_or_in_chunks(save):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=3000) * 10.0 ** rng.integers(-30, 30, 3000), "t": ['a,"b"\nc'] * 3000})
+    path = save(table.to_csv(index=False))
+    assert_frame_equal(read_table(path), table, check_exact=True)
+    assert_frame_equal(streamed(path, numbers=["x"], chunk_rows=700), table, check_exact=True)
+
+
+def test_chunks_keep_cells_and_the_decimal_mark(save):
+    path = save("id;x\n007;1,50\n008;\n009;1,234\n010;1.234\n011;lots\n")
+    chunks = list(read_chunks(path, numbers=["x", "absent"], chunk_rows=2))
+    assert chunks[0].cells.to_numpy().tolist() == [["007", "1,50"], ["008", ""]]
+    assert chunks[1].frame.x.to_dict() == {2: 1.234, 3: 1234}
+    assert chunks[2].frame.x.to_dict() == {4: "lots"}
+    assert chunks[2].fraction == 1
+
+
+def test_chunks_are_read_as_they_are_asked_for(save):
+    assert next(read_chunks(save("a,b\n" + "1,2\n" * 500_000), chunk_rows=100)).fraction < 0.1
+
+
+def test_known_names_settle_the_header(save):
+    assert streamed(save("2019,7\n2020,8\n"), known=["2019", "7"]).to_dict("list") == {"2019": ["2020"], "7": ["8"]}
+    assert streamed(save("red,big,\n"), known=["column_1", "column_3"]).shape == (1, 3)
+    assert streamed(save("age,sex\nold,\n"), known=["age"]).shape == (1, 2)
+    assert streamed(save(HEADER), known=["age"], numbers=["age"]).shape == (0, 4)
+    assert_frame_equal(streamed(save(HEADER + "\n" + ROWS[0]), known=["age"], numbers=["age", "pay"]), TABLE[:1])
+
+
+def test_a_workbook(save, monkeypatch):
+    table = TABLE.assign(ratio=[1.234, 2.5e-7, 3], code=["007", "010", "123"], day=pd.Timestamp("2024-02-01"), b=True)
+    with pd.ExcelWriter(content := io.BytesIO(), engine="openpyxl") as book:
+        pd.DataFrame({"About": ["Staff"]}).to_excel(book, sheet_name="Cover", index=False)
+        table.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+        pd.DataFrame().to_excel(book, sheet_name="Spare")
+    path = save(content.getvalue())
+    for options in ({}, {"sheet": "Data", "skip_rows": 2}, {"sheet": 2, "decimal": ","}):
+        assert_frame_equal(read_table(path, **options), table.assign(day="2024-02-01", b="TRUE"))
+    with pytest.raises(PellucidError, match="Did you mean 'Data'"):
+        read_table(path, sheet="data")
+    with pytest.raises(PellucidError, match="empty"):
+        read_table(path, sheet="Spare")
+    monkeypatch.setattr("pellucid.table.workbook.MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(PellucidError, match="limit is 1,000"):
+        read_table(path)
+
+
+def test_parquet(save):
+    path = save(TABLE.set_axis([5, 3, 9]).to_parquet())
+    assert_frame_equal(read_table(path), TABLE)
+    assert_frame_equal(streamed(path, chunk_rows=2), TABLE)
+    assert streamed(save(TABLE[:0].to_parquet())).shape == (0, 4)
+
+
+def test_arff(save):
+    table = read_table(
+        save(
+            "% note\r\n@RELATION r\r\n@attribute 'net pay' integer\r\n@attribute day date \"yyyy-MM-dd\"\r\n"
+            "@attribute\tk {1,'a b'}\r\n@data\r\n1.5,2024-01-02,'a b'\r\n?,2024-01-03,1\r\n"
+        )
+    )
+    assert table.iloc[0].to_dict() == {"net pay": 1.5, "day": "2024-01-02", "k": "a b"}
+    assert np.isnan(table["net pay"][1])
+
+
+def test_a_plain_file_needs_no_slow_import(save):
+    code = "import sys, pellucid; pellucid.read_table(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, save(CLEAN)], text=True).split()
+    assert not {"sklearn", "numba", "clevercsv", "python_calamine", "arff"}.intersection(loaded)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "n_numeric", "n_blank"),
+    [
+        ("titanic.csv", (891, 12), 7, 866),
+        ("Raisin_Dataset.xlsx", (900, 8), 7, 0),
+        ("bank.csv", (4521, 17), 7, 0),
+        ("processed.cleveland.data", (303, 14), 14, 6),
+        ("Telco-Customer-Churn.csv", (7043, 21), 4, 11),
+        ("credit.g.arff", (1000, 21), 7, 0),
+    ],
+)
+def test_public_files(shared, name, shape, n_numeric, n_blank):
+    path = shared / "data" / "raw" / name
+    table = read_table(path)
+    numbers = list(table.select_dtypes("number"))
+    assert (table.shape, len(numbers), table.isna().sum().sum()) == (shape, n_numeric, n_blank)
+    assert_frame_equal(streamed(path, numbers=numbers, known=table.columns, chunk_rows=500), table, check_exact=True)
+
+
+def test_delimiters_are_counted_as_a_csv_reader_splits_them():
+    rng = np.random.default_rng(0)
+    cells = ["".join(rng.choice(list('ab,"\n'), size)) for size in rng.integers(0, 150, 300)]
+    content = pd.DataFrame(rng.choice(cells, (3000, 3))).to_csv(index=False).encode()
+    source = Delimited(io.BytesIO(content), "utf-8", ",", None)
+    assert source._count_delimiters(1) == sum(len(row) - 1 for row in source.rows()) - 2 == 6000
