@@ -64,6 +64,8 @@ SAVED = {
     "trailing delimiter": "\n".join([HEADER, *(row + "," for row in ROWS)]),
     "header again": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "units": "\n".join([HEADER, ",years,EUR,", *ROWS]),
+    "row count": CLEAN + "(3 rows)\n\x1a",
+    "total and average": CLEAN + "Total,103,,\nAverage,34.3,,\n",
     "totals": CLEAN + "Total,103,1514.25,\n",
     "totals and a note": CLEAN + "Total:,,1514.25,\n\nSource: the payroll office\n",
 }
@@ -109,6 +111,8 @@ def test_notes_say_what_was_done(save, caplog):
         ("age,sex\nunknown,m\n30,f\n40,m\n", ["age", "sex"], 3),
         ("a,b,c\n1,,\n2,,\n3,,\n4,5,x\n", ["a", "b", "c"], 4),
         ("a,b,c\n1,2,x\n\nn.k.,unknown,y\n3,4,x\n5,6,y\n", ["a", "b", "c"], 4),
+        ("Report,Staff\nDate,2024-01-05\n\nname,age\nA,1\nB,2\nC,3\n", ["name", "age"], 3),
+        ("grade,n\ngood,1\nbad,2\naverage,3\n", ["grade", "n"], 3),
         ("a,b\n", ["a", "b"], 0),
     ],
 )
@@ -313,3 +317,8 @@ def test_delimiters_are_counted_as_a_csv_reader_splits_them():
     content = pd.DataFrame(rng.choice(cells, (3000, 3))).to_csv(index=False).encode()
     source = Delimited(io.BytesIO(content), "utf-8", ",", None)
     assert source._count_delimiters(1) == sum(len(row) - 1 for row in source.rows()) - 2 == 6000
+
+
+def test_a_long_run_of_digits_in_a_text_column_stays_as_written(save):
+    table = read_table(save("code,n\nA7,1\n" + "0070,100000000\n" * 500_000))
+    assert table.code.value_counts().to_dict() == {"0070": 500_000, "A7": 1}

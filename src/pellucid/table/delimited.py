@@ -23,6 +23,7 @@ _ENCODING_BYTES = 1 << 20
 _DIALECT_CHARACTERS = 1 << 16
 _MAX_LINE = 1 << 24
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_SURELY_TEXT = re.compile(r"(?!true|false)[^\W\d]", re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -104,13 +105,20 @@ class Delimited:
             except csv.Error as error:
                 raise _open_quote(line + 1) from error
 
-    def read_regular(self, layout: Layout, plain: Collection[str], n_cells: int) -> pd.DataFrame | None:
-        """Read all rows at once, ``plain`` columns as numbers, or give None unless each row has ``n_cells`` cells."""
+    def read_regular(self, layout: Layout, plain: Collection[str], first: Row) -> pd.DataFrame | None:
+        """Read all rows at once, ``plain`` columns as numbers, or give None unless each is as long as the first."""
+        n_cells = len(first)
         numbers = {position for name, position in zip(layout.names, layout.positions, strict=True) if name in plain}
+        # pandas is faster where it finds out for itself that a column is text.
+        texts = {p for p, cell in enumerate(first) if p not in numbers and not _SURELY_TEXT.match(cell)}
         try:
-            frame = self._parse(layout.start, n_cells, numbers)
-            if mixed := [position for position in numbers if frame[position].dtype.kind not in "if"]:
-                frame[mixed] = self._parse(layout.start, n_cells, set(), mixed)[mixed]
+            frame = self._parse(layout.start, n_cells, numbers, texts)
+            if mixed := [
+                position
+                for position, dtype in enumerate(frame.dtypes)
+                if not (dtype.kind in "if" if position in numbers else isinstance(dtype, pd.StringDtype))
+            ]:
+                frame[mixed] = self._parse(layout.start, n_cells, set(), set(mixed), mixed)[mixed]
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             return None
         # pandas may pad a short row or cut a long one, and does not say so.
@@ -120,11 +128,13 @@ class Delimited:
             return None
         return frame[layout.positions].set_axis(layout.names, axis=1)
 
-    def _parse(self, start: int, n_cells: int, numbers: set[int], only: list[int] | None = None) -> pd.DataFrame:
+    def _parse(
+        self, start: int, n_cells: int, numbers: set[int], texts: set[int], only: list[int] | None = None
+    ) -> pd.DataFrame:
         columns: dict[str, Any] = {
             "names": list(range(n_cells)),
             "usecols": only,
-            "dtype": {position: "str" for position in range(n_cells) if position not in numbers},
+            "dtype": dict.fromkeys(texts, "str"),
             "na_values": {position: BLANK_SPELLINGS if position in numbers else [""] for position in range(n_cells)},
         }
         with self._body(start) as text, warnings.catch_warnings():

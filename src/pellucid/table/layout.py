@@ -16,6 +16,7 @@ Row: TypeAlias = list[str]
 MAX_COLUMNS = 20_000
 COMMENT_STARTS = ("#", "//", "```")
 _MAX_TITLE_ROWS = 30
+_MAX_FACTS = 4  # lines such as "Year,2024" above a table that is no wider than they are
 _SAMPLE_ROWS = 60
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b")
@@ -113,19 +114,18 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
     """Pass over titles, which fill few columns, and over the lesser of several rows of labels."""
     body = [head[line] for line in lines[len(lines) // 2 :][:_SAMPLE_ROWS]]
     n_used = len({position for row in body for position in filled(row)})
-    wide = [line for line in lines if 2 * len(filled(head[line])) > n_used and len(head[line]) >= width - 1]
+    wide = [
+        line for line in lines[:_SAMPLE_ROWS] if 2 * len(filled(head[line])) > n_used and len(head[line]) >= width - 1
+    ]
     if not wide or wide[0] > lines[:_MAX_TITLE_ROWS][-1]:
         return lines[0]
     top = wide[0]
     numeric = _number_columns(body)
+    n_data = 0
     for line in wide[1:_MAX_TITLE_ROWS]:
         row, n_filled = head[line], len(filled(head[top]))
-        if (
-            n_filled >= n_used
-            and len(filled(row)) >= n_used
-            and _holds_values(row, numeric)
-            and not _is_fact(head[top])
-        ):
+        n_data += any(_is_value(_cell(row, position)) for position in numeric)
+        if n_filled >= n_used and (n_data > _MAX_FACTS or _shares_a_word(row, head[line + 1 : line + _SAMPLE_ROWS])):
             break
         apart = not filled(head[line - 1])
         labels = all(_is_word(_cell(row, position)) for position in numeric or filled(row))
@@ -135,13 +135,10 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
     return top
 
 
-def _holds_values(row: Row, numeric: set[int]) -> bool:
-    return any(_is_value(_cell(row, position)) for position in numeric)
-
-
-def _is_fact(row: Row) -> bool:
-    """Tell a line such as "Author:,Ann" above a table of two columns."""
-    return row[filled(row)[0]].rstrip().endswith(":")
+def _shares_a_word(row: Row, below: list[Row]) -> bool:
+    """Tell a row of data by a category that other rows have too."""
+    words = [position for position in filled(row) if _is_word(row[position])]
+    return any(_cell(other, position) == row[position] for other in below if other != row for position in words)
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:

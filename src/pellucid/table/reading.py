@@ -23,7 +23,7 @@ from pellucid.table.typed_files import Parquet, is_arff, read_arff
 
 _HEAD_ROWS = 1_000
 _HEAD_CELLS = 200_000
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS = 200_000
 
 
 class ReadOptions(TypedDict, total=False):
@@ -102,7 +102,7 @@ def read_chunks(
     *,
     numbers: Iterable[str] = (),
     known: Iterable[str] = (),
-    chunk_rows: int = 50_000,
+    chunk_rows: int = 10_000,
     **options: Unpack[ReadOptions],
 ) -> Iterator[Chunk]:
     """Read a table piece by piece. There is always a first chunk, which is empty if the file has only a header.
@@ -217,11 +217,11 @@ def _read_regular(
     sample = pd.DataFrame(rows, dtype=object)[layout.positions].set_axis(layout.names, axis=1)
     converter.observe(sample)
     plain = {name for name in numbers if converter.is_plain(name, sample[name])}
-    cells = source.read_regular(layout, plain, len(rows[0]))
+    cells = source.read_regular(layout, plain, rows[0])
     if cells is not None and (
         doubtful := {name for name in plain if _needs_text(cells[name], sample[name], converter)}
     ):
-        cells = source.read_regular(layout, plain - doubtful, len(rows[0]))
+        cells = source.read_regular(layout, plain - doubtful, rows[0])
     if cells is None:
         return None
     first = cells.iloc[:, 0]

@@ -14,10 +14,9 @@ from pellucid.table.numbers import Mark, is_blank, is_number, parse_numbers, sho
 
 FOOTER_ROWS = 20
 _SAMPLE_CELLS = 100
-_TOTAL = re.compile(
-    r"(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|somme|итого|всего|average|mean)(?: ?\(.*\))?:?",
-    re.IGNORECASE,
-)
+_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|somme|итого|всего)(?: ?\(.*\))?:?")
+_AVERAGE = re.compile(r"(?i)(?:average|mean):?")
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
 _RULE = re.compile(r"[-=_+:| ]*(?:---|===)[-=_+:| ]*")
 # A leading zero, or more digits than a double holds, marks a code and not a quantity.
 _CODE = re.compile(r"^ *(?:0\d+|\d{17,}) *$", re.MULTILINE)
@@ -45,7 +44,7 @@ def is_filler(row: Row, layout: Layout) -> bool:
     """Tell an empty row, a ruled line, a comment or the header over again."""
     if row and row[0][:1].isalnum():
         return len(row) > 1 and row == layout.header
-    text = "".join(row).strip()
+    text = "".join(row).strip().removesuffix("\x1a")  # DOS ends a file so
     if not text or is_comment(row, layout.positions[-1] + 1):
         return True
     return len(row) > 1 and (
@@ -67,9 +66,13 @@ def _is_footer(row: Row, above: list[Row]) -> bool:
     first, *others = filled(row)
     label = row[first].strip()
     column = [other[first].strip() for other in above if first < len(other)]
-    if label in column or is_number(label):
+    if label in column or (is_number(label) and not _ROW_COUNT.fullmatch(label)):
         return False
-    if _TOTAL.fullmatch(label):
+    # "Average" is a common category too, so it needs more: a total above it, or cells left out.
+    average = _AVERAGE.fullmatch(label) and (
+        _TOTAL.fullmatch("".join(column[-1:])) or len(filled(row)) < len(filled(above[-1]))
+    )
+    if average or _TOTAL.fullmatch(label) or _ROW_COUNT.fullmatch(label):
         return all(is_blank(row[position]) or is_number(row[position]) for position in others)
     # A note is a phrase alone on its line, unlike the values above it.
     n_words = sorted(len(cell.split()) for cell in column)
@@ -118,7 +121,7 @@ class Converter:
 
     def is_plain(self, name: str, sample: "pd.Series") -> bool:
         """Tell whether a column that starts so needs no more care than any parser of floats gives."""
-        texts = _texts(sample)
+        texts = pd.unique(_texts(sample))
         joined = "\n".join(text for text in texts if not is_blank(text))
         plain = r"[-+\d.eE \n]+" if self.trusts_points(name) else r"[-+\d \n]+"
         return bool(re.fullmatch(plain, joined)) and not _CODE.search(joined) and _mostly_numbers(texts[:20])

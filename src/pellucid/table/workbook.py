@@ -67,13 +67,17 @@ def _check_size(stream: IO[bytes]) -> None:
         )
 
 
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _choose(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
     names = book.sheet_names
     if wanted is not None:
         if wanted in names:
-            return book.get_sheet_by_name(str(wanted))
+            return _load(book, str(wanted))
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-            return book.get_sheet_by_index(int(wanted) - 1)
+            return _load(book, names[int(wanted) - 1])
         raise PellucidError(
             f"The workbook has no sheet {wanted!r}.{suggestion(str(wanted), names)} "
             f"Its sheets, counted from 1, are {', '.join(map(repr, names))}."
@@ -85,7 +89,7 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
     ]
     if not shown:
         raise PellucidError("The workbook has no visible sheet of cells. Name one with --sheet.")
-    sheets = [book.get_sheet_by_name(name) for name in shown]
+    sheets = [_load(book, name) for name in shown]
     most = max(sheet.height * sheet.width for sheet in sheets)
     # A cover or a page of notes is small beside the data.
     chosen = next(sheet for sheet in sheets if 4 * sheet.height * sheet.width >= most)
