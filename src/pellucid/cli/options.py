@@ -1,0 +1,126 @@
+"""Options that commands share. A field with its docstring is an option with its help."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+from cyclopts import Group, Parameter, validators
+
+from pellucid.errors import PellucidError
+from pellucid.estimators.methods import METHODS
+
+if TYPE_CHECKING:
+    from pellucid.table.reading import ReadOptions
+
+File = Annotated[Path, Parameter(help="A table: CSV, TSV, xlsx, Parquet or ARFF, gzipped or not.")]
+ModelFile = Annotated[Path, Parameter(help="A model file written by pellucid fit.")]
+Column = Annotated[str | None, Parameter(metavar="COLUMN")]
+
+
+def _options(title: str, place: int) -> Parameter:
+    return Parameter(name="*", group=Group(title, sort_key=place))
+
+
+@_options("Columns", 1)
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    target: Annotated[str, Parameter(metavar="COLUMN")]
+    """The column to predict."""
+    weight: Column = None
+    """A column that says how much each row counts."""
+    type: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=KIND", show_default=False)] = ()
+    """Overrule a column's kind: number, category, exact, date, date-dmy, date-mdy or ignore. May be repeated."""
+
+    @property
+    def column_types(self) -> dict[str, str]:
+        return pairs(self.type, "--type", "COLUMN=KIND, as in zip=category")
+
+
+@_options("Model", 2)
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """Each field but `method` is the estimator's parameter of that name, and None leaves its default."""
+
+    method: Annotated[str, Parameter(help=f"How to build the network: {', '.join(METHODS)}.")] = "rulenet"
+    max_conditions: int | None = None
+    """The most tests that a reader will meet. [default: 10]"""
+    max_depth: int | None = None
+    """The most conditions joined by AND. [default: 3]"""
+    crisp: bool | None = None
+    """Use sharp cuts only, and no conditions that fade."""
+    positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
+    """With two classes, the one that points count towards. [default: 1, true or yes, else the rarer]"""
+    class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
+    """How much a class counts. May be repeated. The word balanced makes all classes count alike."""
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self).items() if value is not None and name != "method"}
+        if self.class_weight is not None:
+            given["class_weight"] = _class_weight(self.class_weight)
+        return given
+
+
+@_options("Running", 3)
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    folds: int = 5
+    """Folds of the cross-validation; 0 skips it."""
+    jobs: int | None = None
+    """Cores to use; -1 is all. The result is the same."""
+    seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
+    """The seed of the folds and of anything else that is drawn."""
+
+    def __post_init__(self) -> None:
+        if self.folds < 0 or self.folds == 1:
+            raise PellucidError(f"--folds takes 2 or more, or 0 to skip cross-validation; got {self.folds}.")
+        if self.jobs == 0:
+            raise PellucidError("--jobs takes a number of cores, or -1 for all; got 0.")
+
+
+@_options("Reading the file (guessed unless given)", 4)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    encoding: str | None = None
+    """The text's encoding, such as utf-8 or cp1250."""
+    delimiter: str | None = None
+    """The character between cells, or the word tab."""
+    decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False, metavar="MARK")] = None
+    """The decimal mark: a point or a comma."""
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    """Whether the table starts with column names. Without them they are column_1, column_2, ..."""
+    skip_rows: int | None = None
+    """How many rows lie above the table."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or by number from 1."""
+
+    @property
+    def keywords(self) -> "ReadOptions":
+        return cast("ReadOptions", asdict(self))
+
+
+# What a command gets when no option of the group is given.
+METHOD, RUNNING, READING = Method(), Running(), Reading()
+
+
+def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
+    """Read NAME=VALUE items. The last equals sign divides them, since a name may hold one."""
+    found = {}
+    for item in items:
+        name, equals, value = item.rpartition("=")
+        if not equals:
+            raise PellucidError(f"{option} takes {form}; got {item!r}.")
+        found[name] = value.strip()
+    return found
+
+
+def _class_weight(items: tuple[str, ...]) -> str | dict[str, float]:
+    if items == ("balanced",):
+        return "balanced"
+    form = "the word balanced, or CLASS=WEIGHT, as in yes=3"
+    weights = pairs(items, "--class-weight", form)
+    try:
+        return {label: float(weight) for label, weight in weights.items()}
+    except ValueError:
+        raise PellucidError(f"--class-weight takes {form}; got {' '.join(items)!r}.") from None
