@@ -119,7 +119,7 @@ def test_fit_prints_the_page_that_show_prints_again(run, model):
     status, out, err = run(*FIT)
     assert (status, err) == (0, "Saved the model to loans.model.json\n")
     assert run("show", "loans.model.json").out == f"{model.rules()}\n"
-    assert out.startswith(f"{model.rules()}\n\nCross-validated in 5 folds")
+    assert out.startswith(f"{model.rules()}\n\nCross-validated on 300 rows, in 5 folds")
     assert "[low] is" in out
     assert run(*FIT, "--folds", 0).out == f"{model.rules()}\n"
     assert run(*FIT, "--jobs", 2).out == out
@@ -199,6 +199,12 @@ def test_cells_come_back_as_written_and_formulas_stay_text(run, model):
     assert [row[:3] for row in rows[1:]] == [["007", "own", "20.50"], ["'=1+1", "own", "-5"], ["NA", "own", "?"]]
 
 
+def test_the_decimal_mark_holds_for_a_column_matched_loosely(run, model):
+    Path("new.csv").write_text("INCOME;[low]\n1.250;own\n")
+    chance = run(*PREDICT, "new.csv", "--decimal", ",").table.p_yes[0]
+    assert chance == pytest.approx(model.predict_proba({"income": 1250, "[low]": "own"})[0, 1])
+
+
 def test_a_header_alone_gives_a_header(run, model):
     Path("new.csv").write_text("income,[low]\n")
     assert run(*PREDICT, "new.csv") == (0, "income,[low],prediction,p_no,p_yes\n", "")
@@ -248,6 +254,8 @@ def test_columns_without_a_header_cannot_shift(run, loans):
         ("fit loans.csv --target late --fold 3", "--folds"),
         ("fit loans.csv --target late --folds 1", "--folds takes 2 or more"),
         ("fit loans.csv --target late --folds many", "many"),
+        ("fit loans.csv --target late --max-depth 1.5", "whole number"),
+        ("fit loans.csv --target late --type late=number", "only have the kind category"),
         ("fit loans.csv --target late --jobs 0", "--jobs"),
         ("fit loans.csv --target late --seed -1", "--seed"),
         ("fit loans.csv --target late --max-conditions -1", "max_conditions"),

@@ -45,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str]) -> None:
+    if sys.stdout is None:
+        raise PellucidError("Standard output is closed. To discard it, redirect it instead.")
     app = App(
         name="pellucid",
         help="Learn a classifier that reads as a page of rules, from a table as it came.",

@@ -1,11 +1,11 @@
 """Options that commands share. A field with its docstring is an option with its help."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
-from cyclopts import Group, Parameter, validators
+from cyclopts import Group, Parameter, Token, validators
 
 from pellucid.errors import PellucidError
 from pellucid.estimators.methods import METHODS
@@ -13,9 +13,18 @@ from pellucid.estimators.methods import METHODS
 if TYPE_CHECKING:
     from pellucid.table.reading import ReadOptions
 
+
+def _whole(_: object, tokens: Sequence[Token]) -> int:
+    """Refuse 1.5, which cyclopts would round."""
+    try:
+        return int(tokens[0].value)
+    except ValueError:
+        raise ValueError("Give a whole number.") from None
+
+
+Whole = Annotated[int, Parameter(converter=_whole)]
 File = Annotated[Path, Parameter(help="A table: CSV, TSV, xlsx, Parquet or ARFF, gzipped or not.")]
 ModelFile = Annotated[Path, Parameter(help="A model file written by pellucid fit.")]
-Column = Annotated[str | None, Parameter(metavar="COLUMN")]
 
 
 def _options(title: str, place: int) -> Parameter:
@@ -27,7 +36,7 @@ def _options(title: str, place: int) -> Parameter:
 class Roles:
     target: Annotated[str, Parameter(metavar="COLUMN")]
     """The column to predict."""
-    weight: Column = None
+    weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """A column that says how much each row counts."""
     type: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=KIND", show_default=False)] = ()
     """Overrule a column's kind: number, category, exact, date, date-dmy, date-mdy or ignore. May be repeated."""
@@ -43,9 +52,9 @@ class Method:
     """Each field but `method` is the estimator's parameter of that name, and None leaves its default."""
 
     method: Annotated[str, Parameter(help=f"How to build the network: {', '.join(METHODS)}.")] = "rulenet"
-    max_conditions: int | None = None
+    max_conditions: Whole | None = None
     """The most tests that a reader will meet. [default: 10]"""
-    max_depth: int | None = None
+    max_depth: Whole | None = None
     """The most conditions joined by AND. [default: 3]"""
     crisp: bool | None = None
     """Use sharp cuts only, and no conditions that fade."""
@@ -65,11 +74,11 @@ class Method:
 @_options("Running", 3)
 @dataclass(frozen=True, kw_only=True)
 class Running:
-    folds: int = 5
+    folds: Whole = 5
     """Folds of the cross-validation; 0 skips it."""
-    jobs: int | None = None
+    jobs: Whole | None = None
     """Cores to use; -1 is all. The result is the same."""
-    seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
+    seed: Annotated[Whole, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
     """The seed of the folds and of anything else that is drawn."""
 
     def __post_init__(self) -> None:
@@ -90,7 +99,7 @@ class Reading:
     """The decimal mark: a point or a comma."""
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the table starts with column names. Without them they are column_1, column_2, ..."""
-    skip_rows: int | None = None
+    skip_rows: Whole | None = None
     """How many rows lie above the table."""
     sheet: str | None = None
     """A workbook's sheet, by name or by number from 1."""

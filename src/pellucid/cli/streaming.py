@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from msgspec.structs import replace
 
 from pellucid import progress
 from pellucid.cli import console
@@ -24,6 +25,8 @@ def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pd.
     names = [column.name for column in spec.columns]
     numbers = [names[index] for index in spec.network.columns if spec.columns[index].kind == "number"]
     headless = {*names, spec.target} == set(default_names(len(names) + 1))
+    # The reader leaves as text a column that the model knows by another spelling; --decimal holds there too.
+    columns = [replace(column, decimal=reading.decimal or column.decimal) for column in spec.columns]
     unseen: Counter[str] = Counter()
     n_rows = 0
     for chunk in read_chunks(
@@ -31,7 +34,7 @@ def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pd.
     ):
         if headless:
             _check_width(chunk.frame, spec, file)
-        table = encode_table(as_frame(chunk.frame, n_rows), spec.columns, spec.network.columns)
+        table = encode_table(as_frame(chunk.frame, n_rows), columns, spec.network.columns)
         unseen.update(table.unseen)
         n_rows += table.n_rows
         yield chunk.cells, table

@@ -37,7 +37,8 @@ def read_labelled(file: Path, roles: Roles, reading: Reading) -> Labelled:
     _check_column(table, roles.target, file)
     if table.shape[1] == 1:
         raise PellucidError(f"{file} has no column besides {roles.target!r}. If it should have, give --delimiter.")
-    kinds.pop(roles.target, None)  # all that its kind can do is keep the labels as written
+    if kinds.pop(roles.target, "category") != "category":
+        raise PellucidError(f"The target {roles.target!r} can only have the kind category, which keeps it as written.")
     weights = None
     if roles.weight is not None:
         _check_column(table, roles.weight, file)

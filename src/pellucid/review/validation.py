@@ -61,7 +61,7 @@ class Validation:
         """What was done, in a line."""
         n_run = int(self.folds.max()) + 1
         if n_run == self.n_folds:
-            return f"Cross-validated in {n_run} folds of {len(self.rows):,} rows in all"
+            return f"Cross-validated on {len(self.rows):,} rows, in {n_run} folds"
         return f"Validated on {len(self.rows):,} held-out rows: {n_run} of {self.n_folds} folds, as the table is large"
 
     def _score(self, probabilities: Floats, predicted: Ints) -> Scores:
