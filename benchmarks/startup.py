@@ -11,11 +11,13 @@ import time
 from pathlib import Path
 from statistics import median
 
-TITANIC = Path(__file__).resolve().parents[2] / "shared" / "data" / "raw" / "titanic.csv"
+from measure import SHARED, report
+
+TITANIC = SHARED / "data" / "raw" / "titanic.csv"
 ROUNDS = 5
 
 
-def seconds(command: list[str], folder: str) -> float:
+def process_seconds(command: list[str], folder: str) -> float:
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder) / "kernels"), "OMP_NUM_THREADS": "1"}
     start = time.perf_counter()
     subprocess.run([sys.executable, *command], cwd=folder, env=environment, capture_output=True, check=True)
@@ -33,14 +35,14 @@ def main(table: str | Path = TITANIC, target: str = "Survived") -> None:
         "predict": ["-m", "pellucid", "predict", "model.json", table],
     }
     with tempfile.TemporaryDirectory() as folder:
-        seconds(commands["imports"], folder)  # fills the disk cache
-        first_fit = seconds(commands["fit"], folder)
+        process_seconds(commands["imports"], folder)  # fills the disk cache
+        first_fit = process_seconds(commands["fit"], folder)
         # The commands take turns, so that a busy spell slows them alike.
-        rounds = [{name: seconds(command, folder) for name, command in commands.items()} for _ in range(ROUNDS)]
+        rounds = [{name: process_seconds(command, folder) for name, command in commands.items()} for _ in range(ROUNDS)]
     times = {name: median(taken[name] for taken in rounds) for name in commands} | {"first fit": first_fit}
-    print(f"{'process':<10}{'seconds':>9}{'ratio':>8}{'goal':>7}")
-    for name, goal in {"imports": 1, "--help": 0.25, "predict": 1, "fit": 2, "first fit": 15}.items():
-        print(f"{name:<10}{times[name]:>9.2f}{times[name] / times['imports']:>8.2f}{goal:>7}")
+    for name, goal in {"--help": 0.25, "predict": 1, "fit": 2, "first fit": 15}.items():
+        detail = f"{times[name]:.2f} s against {times['imports']:.2f} s"
+        report(f"{name}, over the imports", times[name] / times["imports"], at_most=goal, detail=detail)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Without this, set before SciPy loads, scikit-learn skips one of its estimator checks.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
 
 @pytest.fixture(scope="session")
 def shared():

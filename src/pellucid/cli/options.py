@@ -19,7 +19,7 @@ def _whole(_: object, tokens: Sequence[Token]) -> int:
     try:
         return int(tokens[0].value)
     except ValueError:
-        raise ValueError("Give a whole number.") from None
+        raise ValueError(f"{tokens[0].value!r} is not a whole number.") from None
 
 
 Whole = Annotated[int, Parameter(converter=_whole)]
