@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from tables import mixed_table
 
@@ -107,3 +108,17 @@ def test_products_maxima_and_ties():
     np.testing.assert_allclose(
         scoring.probabilities(network, table), np.exp(scores / 2) / np.exp(scores / 2).sum(1)[:, None]
     )
+
+
+@pytest.mark.parametrize("read", [pellucid.read_table, pd.read_csv])
+def test_another_unit_is_refused(tmp_path, read):
+    def table(unit):
+        rows = "".join(f"{50 + k % 40}{unit},{'yes' if k % 40 > 20 else 'no'}\n" for k in range(200))
+        (tmp_path / "people.csv").write_text("weight,heavy\n" + rows)
+        return read(tmp_path / "people.csv")
+
+    training = table(" kg")
+    model = pellucid.RuleNetClassifier().fit(training.drop(columns="heavy"), training.heavy)
+    assert (model.predict(table("")) == training.heavy).all()
+    with pytest.raises(pellucid.PellucidError, match=r"'kg' in training.*'lb'"):
+        model.predict(table(" lb"))

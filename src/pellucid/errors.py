@@ -37,5 +37,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise PellucidError(
-            f"This needs the package {module.partition('.')[0]}. In your clone of Pellucid, run: pip install '.[{extra}]'"
+            f"This needs {module.partition('.')[0]}. In your clone of Pellucid, run: pip install '.[{extra}]'"
         ) from error

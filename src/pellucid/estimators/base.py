@@ -83,8 +83,8 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         self.n_features_in_ = len(frame.names)
         if frame.named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         _warn_if_nobody_is_flagged(self.spec_, table)
         return self
 

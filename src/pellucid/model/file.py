@@ -38,7 +38,7 @@ def read_spec(path: str | PathLike[str]) -> Spec:
         version = msgspec.json.decode(text, type=_Header).format
         if version > FORMAT:
             raise PellucidError(
-                f"{path} has model format {version}, and this Pellucid reads up to {FORMAT}. Upgrade Pellucid to open it."
+                f"{path} has model format {version}, and this Pellucid reads up to {FORMAT}. Upgrade to open it."
             )
         return msgspec.json.decode(text, type=Spec)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -47,7 +47,9 @@ def read_spec(path: str | PathLike[str]) -> Spec:
 
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of the model file."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Spec)}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Spec)}
+    # The round trip turns tuples into lists.
+    return msgspec.json.decode(msgspec.json.encode(schema), type=dict[str, Any])
 
 
 def _check_size(n_bytes: int, path: str | PathLike[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 
-class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Record(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """The base of all that a model file holds."""
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -96,6 +97,7 @@ def is_condition(node: Input) -> bool:
     return heights in ([0, 1], [1, 0], [0, 0, 1, 1], [1, 1, 0, 0])
 
 
+@lru_cache(maxsize=1024)
 def turned(condition: Input) -> Input:
     """The opposite condition, whose share is one minus this one's."""
     if isinstance(condition, Blank):

@@ -65,7 +65,7 @@ class NumpyBackend(evaluation.Backend[Array]):
         return reduce(np.maximum, values)
 
     def clip(self, value: Array, low: float | None, high: float | None) -> Array:
-        return value.clip(low, high)
+        return np.asarray(np.clip(value, low, high))
 
     def exp(self, value: Array) -> Array:
         return np.asarray(np.exp(value))

@@ -10,7 +10,7 @@ from pellucid.table.categories import fold, group_by, match_levels
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates, to_days
 from pellucid.table.frames import Frame, default_names
-from pellucid.table.numbers import Mark, is_blank, parse_numbers
+from pellucid.table.numbers import Mark, is_blank, parse_numbers, shown_unit
 from pellucid.table.schema import BLANK, UNSEEN, Column, Table
 
 _BLOCK_ROWS = 4096  # a block of a row-major table stays in the cache while its columns are read in turn
@@ -23,7 +23,13 @@ def encode_table(frame: Frame, columns: Sequence[Column], needed: Iterable[int])
     numbers, unseen = {}, {}
     for index, position in _locate(frame, columns, sorted(set(needed))).items():
         column = columns[index]
-        values = arrays[index] = encode_column(frame, frame.cells(position), column)
+        cells = frame.cells(position)
+        if column.unit:
+            _check_unit(
+                column,
+                shown_unit(cells.texts) if isinstance(cells, Texts) else frame.units.get(frame.names[position], ""),
+            )
+        values = arrays[index] = encode_column(frame, cells, column)
         if column.kind != "category":
             numbers[column.name] = values
         elif count := int(np.count_nonzero(values == UNSEEN)):
@@ -90,6 +96,14 @@ def check_finite(frame: Frame, numbers: Mapping[str, Floats]) -> dict[str, int]:
                         "Give a finite number, or leave the cell empty (NaN)."
                     )
     return blanks
+
+
+def _check_unit(column: Column, unit: str) -> None:
+    if unit and fold(unit) != fold(column.unit):
+        raise PellucidError(
+            f"Column {column.name!r} was in {column.unit!r} in training, and here it is in {unit!r}. "
+            f"Convert the numbers to {column.unit!r}."
+        )
 
 
 def _encode_dates(frame: Frame, cells: Cells, column: Column) -> Floats:

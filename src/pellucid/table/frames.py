@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Frame:
     first_row: int = 0
     rows: Ints | None = None  # positions in the user's table, if only some are taken
     matrix: Array | None = None  # the whole table, if it is floats stored row by row
+    units: Mapping[str, str] = field(default_factory=dict)  # those that the file's reader took off its numbers
 
     def cells(self, column: int) -> Cells:
         cells = self.read(column)
@@ -57,7 +58,8 @@ def as_frame(X: Any, first_row: int = 0) -> Frame:
     if len(set(names)) < len(names):
         repeated = ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
         raise PellucidError(f"Column names are repeated: {repeated}. Give each column a name of its own.")
-    return Frame(names, True, shape[0], read, first_row)
+    units = X.attrs.get("units") if isinstance(X, pd.DataFrame) else None
+    return Frame(names, True, shape[0], read, first_row, units=units if isinstance(units, dict) else {})
 
 
 def default_names(n_columns: int) -> tuple[str, ...]:

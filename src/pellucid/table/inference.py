@@ -14,7 +14,7 @@ from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import find_order, parse_dates
 from pellucid.table.encoding import blank_texts, check_finite, encode_column, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
-from pellucid.table.numbers import is_blank, is_number, shown_mark
+from pellucid.table.numbers import is_blank, is_number, shown_mark, shown_unit
 from pellucid.table.schema import BLANK, Column, DateOrder, Table
 from pellucid.table.target import Target
 
@@ -89,7 +89,9 @@ def _type_column(frame: Frame, index: int, target: Target, asked: str) -> Typed:
     if not isinstance(cells, Texts):
         column = Column(name, "date" if cells.dtype.kind == "M" else "number")
         if not asked or asked.startswith(column.kind):
-            column = Column(name, column.kind, date_order=_DATE_ORDERS.get(asked, ""))
+            column = Column(
+                name, column.kind, unit=str(frame.units.get(name, "")), date_order=_DATE_ORDERS.get(asked, "")
+            )
             return column, encode_column(frame, cells, column)
     return _type_texts(frame, as_texts(cells), name, target, asked)
 
@@ -145,7 +147,8 @@ def _mostly_read(texts: list[str], sizes: Array, stray: Bools) -> bool:
 
 def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Floats, stray: Bools) -> Typed:
     refuse_stray(frame, cells, stray, Column(name, "number"), _category_cure(name))
-    return Column(name, "number", decimal=_decimal_mark(cells.texts)), cells.spread(numbers, np.nan)
+    column = Column(name, "number", decimal=_decimal_mark(cells.texts), unit=shown_unit(cells.texts))
+    return column, cells.spread(numbers, np.nan)
 
 
 def _decimal_mark(texts: list[str]) -> Literal["", ".", ","]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -40,6 +41,7 @@ _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _NOT_PLAIN = {".": re.compile(r"[^-+0-9.eE ]"), ",": re.compile(r"[^-+0-9,eE ]")}
 _SCALE = re.compile(r"[%‰]|\b(?:[kKMB]|bn|mn)$")
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+_UNIT_SAMPLE = 50
 _LONGEST = 400  # characters: the largest double, written out
 
 
@@ -72,6 +74,12 @@ def is_number(text: str) -> bool:
 def shown_mark(texts: Texts) -> Mark | None:
     """Give the decimal mark that the texts prove: 1,5 and 1.234.567 prove a comma, while 1,234 proves nothing."""
     return _vote([_take_apart(text) for text in texts if "." in text or "," in text])
+
+
+def shown_unit(texts: Texts) -> str:
+    """Give the unit or currency that the first numbers are written with, if any."""
+    first = islice((text for text in texts if text), _UNIT_SAMPLE)
+    return next((number.unit for number in map(_take_apart, first) if number and number.unit), "")
 
 
 def unclear_mark(column: str, text: str) -> PellucidError:

@@ -26,6 +26,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     reason: str = ""  # why the column was left out
     exact: bool = False  # a category whose spellings are never merged
     decimal: Literal["", ".", ","] = ""  # the decimal mark of numbers written as text, if training showed it
+    unit: str = ""  # what the numbers were written with, such as kg or $
     date_order: DateOrder = ""  # how to read 01/02/2020, if training showed it
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pellucid.arrays import Array
 from pellucid.errors import PellucidError, counted
 from pellucid.table.layout import Layout, Row, filled, is_comment, log
-from pellucid.table.numbers import Mark, is_blank, is_number, parse_numbers, shown_mark, unclear_mark
+from pellucid.table.numbers import Mark, is_blank, is_number, parse_numbers, shown_mark, shown_unit, unclear_mark
 
 FOOTER_ROWS = 20
 _SAMPLE_CELLS = 100
@@ -135,15 +135,20 @@ class Converter:
     def convert(self, cells: pd.DataFrame, numbers: Collection[str], *, keep_codes: bool) -> pd.DataFrame:
         """Parse those of the named columns that hold only numbers and blanks. Empty text becomes missing."""
         self.observe(cells)
-        columns = {}
+        columns, units = {}, {}
         for name, column in cells.items():
             if column.dtype.kind != "O":
                 columns[name] = column
             elif name in numbers and (values := self._numbers(str(name), column, keep_codes)) is not None:
                 columns[name] = pd.Series(values, index=cells.index)
+                if unit := shown_unit(_texts(column.head(1_000))):
+                    units[name] = unit
             else:
                 columns[name] = column.mask(column == "").astype("str") if column.dtype == object else column
-        return pd.DataFrame(columns, index=cells.index, copy=False)
+        frame = pd.DataFrame(columns, index=cells.index, copy=False)
+        if units:
+            frame.attrs["units"] = units  # so that a model trained on kg can refuse lb
+        return frame
 
     def _numbers(self, name: str, column: "pd.Series", keep_codes: bool) -> Array | None:
         if keep_codes and not _mostly_numbers(_texts(column.iloc[np.flatnonzero(column.notna())[:_SAMPLE_CELLS]])):

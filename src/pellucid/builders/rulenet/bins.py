@@ -56,5 +56,5 @@ def _bin_category(column: int, levels: Ints, weights: Floats) -> BinnedColumn:
     common = np.argsort(-masses[1:], kind="stable")[: min(np.count_nonzero(masses[1:]), MAX_LEVELS)]
     bin_of = np.full(len(masses), len(common), np.uint8)
     bin_of[0], bin_of[common + 1] = len(common) + 1, np.arange(len(common))
-    centers = np.append(common, [-1.0, -1.0])
+    centers = np.append(common.astype(float), [-1.0, -1.0])
     return BinnedColumn(column, bin_of[shifted], centers, centers, centers, len(common), bool(masses[0]))

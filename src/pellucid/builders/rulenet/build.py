@@ -40,7 +40,7 @@ def _readable(draft: Draft) -> Draft:
     for leaf in draft.leaves:
         condition = leaf[-1]
         if isinstance(condition, Number):
-            turn = draft.share(leaf) @ weights > 0.500001 * (draft.share(leaf[:-1]) @ weights)
+            turn = bool(draft.share(leaf) @ weights > 0.500001 * (draft.share(leaf[:-1]) @ weights))
         else:
             turn = condition.negated
         draft = draft.with_turned(leaf) if turn else draft

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from pellucid.arrays import Array, Floats, Ints
+from pellucid.simd import LANES, add_pair, add_scaled
 
 N_BINS = 32
 STEP, RAMP, LEVEL, BLANK = range(4)
@@ -102,7 +103,7 @@ def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, 
     return 2 * loss
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, forceinline=True)
 def _offer(
     best: Floats, kind: int, low: int, high: int, z: Floats, zz: Floats, blank: Floats, blank_h: Floats,
     mean: float, price: float, ridge: float,
@@ -130,7 +131,7 @@ def _offer(
             break
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def best_conditions(
     sums: Floats, curvature: Floats, centers: Floats, n_choices: int, stride: int, terms: Floats, best: Floats
 ) -> None:
@@ -184,6 +185,16 @@ def best_conditions(
 
 
 @njit(cache=True, nogil=True)
+def _covered(shares: Floats) -> Array:
+    """List the rows with a share, without a branch: one on the share itself would be mispredicted half the time."""
+    rows, count = np.empty(len(shares) + 1, np.uint32), 0
+    for i in range(len(shares)):
+        rows[count] = i
+        count += int(shares[i] != 0)
+    return rows[:count]
+
+
+@njit(cache=True, nogil=True)
 def screen(
     codes: Array, starts: Ints, centers: Floats, n_choices: Ints, parent: Floats, g: Floats, h: Floats,
     stride: int, terms: Floats,
@@ -192,18 +203,15 @@ def screen(
 
     codes is (n_rows, n_columns); column j has the bins starts[j] to starts[j + 1].
     """
-    (n_channels, n_rows), n_columns = g.shape, codes.shape[1]
+    n_channels, n_columns, covered = len(g), codes.shape[1], _covered(parent)
     sums, curvature = np.empty((starts[-1], 2 * n_channels)), np.empty((starts[-1], n_channels))
     for k in range(n_channels):
         histogram, total = np.zeros(2 * starts[-1]), 1e-300
-        for i in range(n_rows):
-            if parent[i]:
-                row_g, row_h = parent[i] * g[k, i], parent[i] * parent[i] * h[k, i]
-                total += row_h
-                for j in range(n_columns):
-                    cell = np.uint64(2 * (starts[j] + codes[i, j]))
-                    histogram[cell] += row_g
-                    histogram[cell + np.uint64(1)] += row_h
+        for i in covered:
+            row_g, row_h = parent[i] * g[k, i], parent[i] * parent[i] * h[k, i]
+            total += row_h
+            for j in range(n_columns):
+                add_pair(histogram, 2 * (starts[j] + codes[i, j]), row_g, row_h)
         for b in range(starts[-1]):
             sums[b, 2 * k], curvature[b, k] = histogram[2 * b], histogram[2 * b + 1]
             sums[b, 2 * k + 1] = curvature[b, k] / np.sqrt(total)
@@ -216,23 +224,23 @@ def screen(
     return nets
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def scan(
     codes: Array, centers: Floats, n_choices: int, parent: Floats, rows: Floats, h: Floats, stride: int, terms: Floats
 ) -> Floats:
     """Find one column's best conditions under one parent, given all the present lines.
 
-    rows[i] holds, for each channel, the residual and then h times the whitened lines.
+    rows[i] holds, for each channel, the residual and then h times the whitened lines, padded to whole vectors.
     """
     n_channels, width = len(h), rows.shape[1]
     sums, curvature = np.zeros((len(centers), width)), np.zeros((len(centers), n_channels))
-    for i in range(len(codes)):
+    target, source = sums.ravel(), rows.ravel()
+    for i in _covered(parent):
         share, b = parent[i], codes[i]
-        if share:
-            for d in range(width):
-                sums[b, d] += share * rows[i, d]
-            for k in range(n_channels):
-                curvature[b, k] += share * share * h[k, i]
+        for d in range(0, width, LANES):
+            add_scaled(target, b * width + d, source, i * width + d, share)
+        for k in range(n_channels):
+            curvature[b, k] += share * share * h[k, i]
     best = np.zeros((2, 6))
     best[0, NET] = best[1, NET] = -np.inf
     best_conditions(sums, curvature, centers, n_choices, stride, terms, best)

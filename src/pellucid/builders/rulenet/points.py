@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.builders.rulenet.kernels import derivatives
+from pellucid.simd import LANES
 from pellucid.table.examples import Examples
 
 START_RIDGE = 1e-6
@@ -61,7 +62,7 @@ class Regression:
     def covariances(self) -> Floats:
         return np.linalg.inv(self.grams + np.diag(self.ridges))
 
-    def solved(self, tolerance: float = 0.05) -> "Regression":
+    def solved(self, tolerance: float = 0.3) -> "Regression":
         """Take Newton steps until the next would gain less deviance than the tolerance."""
         fit = self
         for _ in range(MAX_STEPS):
@@ -110,10 +111,11 @@ class Regression:
         """For each row and channel: the residual that the terms leave, then h times the terms made orthonormal."""
         (n_channels, n_rows), n_terms = self.point.g.shape, len(self.shares)
         factors = np.linalg.inv(np.linalg.cholesky(self.grams + self._jitter * np.eye(n_terms)))
-        rows = np.empty((n_rows, n_channels, n_terms + 1))
+        rows = np.empty((n_rows, n_channels, (n_terms // LANES + 1) * LANES))
+        mixing = np.zeros((rows.shape[2], n_terms))
         for k, (factor, g, h) in enumerate(zip(factors, self.point.g, self.point.h, strict=True)):
-            fitted = factor.T @ (factor @ (self.shares @ g))
-            np.matmul((self.shares * h).T, np.vstack([-fitted, factor]).T, out=rows[:, k])
+            mixing[0], mixing[1 : n_terms + 1] = -factor.T @ (factor @ (self.shares @ g)), factor
+            np.matmul((self.shares * h).T, mixing.T, out=rows[:, k])
             rows[:, k, 0] += g
         return rows
 

@@ -63,7 +63,7 @@ class Search:
 
     def best(self, draft: Draft, hint: Path = ()) -> Candidate | None:
         """The best line to add, if any pays. The hint is a line whose parent and column deserve a look."""
-        self.round += 1
+        self.round += not hint
         rows, h = draft.fit.whitened(), draft.fit.point.h
         parents = self._parents(draft)
         self._screen(draft, parents, np.ascontiguousarray(rows[:, :, 0].T), h)
@@ -98,14 +98,14 @@ class Search:
             self.screened[parent] = self.round, nets
 
     def _shortlist(self, draft: Draft, parents: list[Path], hint: Path) -> list[tuple[Path, int]]:
-        half, n_columns = self.settings.shortlist // 2, len(self.place)
+        half, n_columns = self.settings.shortlist // (4 if hint else 2), len(self.place)
         nets = np.concatenate([self.screened[parent][1] for parent in parents])
         # Screening underrates a second condition on a column in use, since it overlooks the first.
         used = list({self.place[path[0].column] for path in draft.paths[1:]})
         nets[used] += 2 * (nets[used] + self.terms[0][0] + self.terms[0][1])
         top = np.argsort(-nets[:n_columns], kind="stable")[:half].tolist()
         below = n_columns + np.argsort(-nets[n_columns:], kind="stable")[:half]
-        pairs = [(parents[k // n_columns], k % n_columns) for k in top + below[nets[below] > -np.inf].tolist()]
+        pairs = [(parents[k // n_columns], k % n_columns) for k in top + below[nets[below] > -self.scale].tolist()]
         if hint and (pair := (hint[:-1], self.place[hint[-1].column])) not in pairs:
             pairs.append(pair)
         return pairs
@@ -123,8 +123,10 @@ class Search:
         date = table.columns[binned.column].kind == "date"
         cut = 0.0
         # A sharp edge inside a bin looks like a narrow ramp until the step is put on the edge itself.
-        if crisp[KIND] == kernels.STEP and crisp[NET] > 0.7 * ramp[NET]:
+        if crisp[KIND] == kernels.STEP and crisp[NET] > 0.5 * ramp[NET]:
             cut = cuts.shortest(*self._place_step(pair, crisp), date)
+            if self._separates(pair, cut):
+                ramp[NET] = -np.inf
         best = ramp if ramp[NET] > crisp[NET] + kernels.TOLERANCE else crisp
         condition: Input
         if best[KIND] == kernels.BLANK:
@@ -134,7 +136,8 @@ class Search:
         elif best is crisp:
             condition = Number(binned.column, step(cut), float(best[BLANK_SHARE]))
         else:
-            low, high = cuts.short_knots(*binned.centers[[int(best[LOW]), int(best[HIGH])]].tolist(), date)
+            low, high = binned.centers[[int(best[LOW]), int(best[HIGH])]].tolist()
+            low, high = cuts.short_knots(low, high, date)
             condition = Number(binned.column, polyline((low, 0.0), (high, 1.0)), round(float(best[BLANK_SHARE]), 2))
         share = pair.share * input_values(condition, table)
         if isinstance(condition, Number):
@@ -146,6 +149,12 @@ class Search:
                 condition, share = turned(condition), pair.share - share
         ridge = prices.ramp_ridge if best is ramp else prices.step_ridge
         return Candidate((*pair.parent, condition), share, float(best[NET]), float(best[PRICE]), ridge)
+
+    def _separates(self, pair: _Pair, cut: float) -> bool:
+        """Tell whether a cut leaves one class on each side. No ramp can then be better, whatever its price."""
+        values, y = self.examples.table[pair.binned.column], self.examples.y
+        sides = (y[side & (pair.share > 0)] for side in (values > np.float64(cut), values <= np.float64(cut)))
+        return all(len(side) and side.min() == side.max() for side in sides)
 
     def _place_step(self, pair: _Pair, found: Floats) -> tuple[float, float]:
         """Give the range in which a step's cut may lie, trying every value in the two bins beside it."""
