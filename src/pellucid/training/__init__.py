@@ -1,0 +1,1 @@
+"""Gradients and optimisers for any differentiable network."""
