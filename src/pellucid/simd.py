@@ -3,9 +3,11 @@
 Arrays must be one-dimensional and contiguous, and nothing checks their bounds.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
@@ -25,6 +27,11 @@ def add_scaled(target: Floats, at: int, source: Floats, start: int, factor: floa
 def add_pair(target: Floats, at: int, first: float, second: float) -> None:
     """Add two numbers to two neighbouring elements."""
     target[at : at + 2] += first, second
+
+
+def exp(x: float) -> float:
+    """e^x for |x| < 700. Compiled, it is a polynomial that vectorises, good to 1e-13."""
+    return math.exp(x)
 
 
 def vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, lanes: int) -> Any:
@@ -77,5 +84,34 @@ def _compiled_add_scaled(target: Any, at: Any, source: Any, start: Any, factor: 
 def _compiled_add_pair(target: Any, at: Any, first: Any, second: Any) -> Any:
     def compiled(target: Any, at: Any, first: Any, second: Any) -> None:
         _add_pair(target, at, first, second)
+
+    return compiled
+
+
+@vector_code
+def _power_of_two(typing: Any, exponent: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # Adding 2^52 leaves a whole number in the low bits, from where it is shifted into the exponent's place.
+        bits = builder.bitcast(builder.fadd(args[0], ir.DoubleType()(2.0**52 + 1023)), ir.IntType(64))
+        return builder.bitcast(builder.shl(bits, ir.IntType(64)(52)), ir.DoubleType())
+
+    return types.float64(types.float64), generate
+
+
+@overload(exp, jit_options={"fastmath": {"contract"}, "forceinline": True})
+def _compiled_exp(x: Any) -> Any:
+    log_two = math.log(2)
+
+    def compiled(x: Any) -> Any:
+        whole = np.floor(x * (1 / log_two) + 0.5)
+        r = x - whole * log_two
+        square = r * r
+        even = 1 + square * (
+            1 / 2 + square * (1 / 24 + square * (1 / 720 + square * (1 / 40320 + square * (1 / 3628800))))
+        )
+        odd = 1 + square * (
+            1 / 6 + square * (1 / 120 + square * (1 / 5040 + square * (1 / 362880 + square * (1 / 39916800))))
+        )
+        return (even + r * odd) * _power_of_two(whole)
 
     return compiled

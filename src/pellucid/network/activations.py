@@ -50,6 +50,8 @@ RECIPROCAL_GUARD = 1e-6
 # The argument of exp stays within this. Databases raise on overflow, and some on underflow too.
 EXP_LIMIT = 100.0
 
+RECTIFIER = Piecewise((Knot(0.0, 0.0, 0.0),), slope_after=1.0)
+
 
 def step(cut: float, below: float = 0.0, above: float = 1.0) -> Piecewise:
     """A value on the cut counts as below it."""

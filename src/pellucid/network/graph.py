@@ -91,6 +91,20 @@ class Network(Record, frozen=True):
             layers[depth].append(index)
         return layers
 
+    def rounded(self, digits: int = 4) -> "Network":
+        """Shorten every weight and bias to some significant digits, so that the page can print them in full."""
+
+        def short(value: float) -> float:
+            return float(f"{value:.{digits}g}")
+
+        nodes = (
+            replace(node, weights=tuple(map(short, node.weights)), bias=short(node.bias))
+            if isinstance(node, Unit)
+            else node
+            for node in self.nodes
+        )
+        return replace(self, nodes=tuple(nodes))
+
     def compact(self) -> "Network":
         """Drop the edges of weight zero, and the nodes that no output depends on."""
         nodes = [_without_zeros(node) if isinstance(node, Unit) else node for node in self.nodes]

@@ -1,6 +1,6 @@
 """Typed rows with their classes and weights: what a builder learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,22 @@ class Examples:
             quota = max(len(members) * n_rows // len(self), min(len(members), n_rows // (4 * self.n_classes)))
             rows.append(rng.choice(members, quota, replace=False, shuffle=False))
         return self.take(np.sort(np.concatenate(rows)))
+
+    def capped(self, n_rows: int, rng: np.random.Generator) -> "Examples":
+        """Draw such a sample, with weights that restore the class rates."""
+        sample = self.sample(n_rows, rng)
+        if sample is self:
+            return self
+        factors = self.class_weights / np.maximum(sample.class_weights, 1e-300)
+        factors *= sample.weights.sum() / self.weights.sum()
+        return replace(sample, weights=sample.weights * factors[sample.y])
+
+    def split(self, fraction: float, rng: np.random.Generator) -> tuple["Examples", "Examples"]:
+        """Hold out a share of each class. Every class keeps a training row, so the second part may be empty."""
+        held = np.zeros(len(self), bool)
+        for members in self._members():
+            held[rng.permutation(members)[: min(round(fraction * len(members)), len(members) - 1)]] = True
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
 
     def _members(self) -> list[Ints]:
         return [np.flatnonzero(self.y == k) for k in range(self.n_classes)]

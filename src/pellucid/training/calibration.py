@@ -1,0 +1,33 @@
+"""Turn scores that are not log-odds into honest chances, without changing which class wins."""
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import minimize_scalar
+
+from pellucid.arrays import Floats
+from pellucid.network.graph import Network
+from pellucid.network.scoring import node_values
+from pellucid.table.examples import Examples
+
+
+def calibrated(network: Network, examples: Examples) -> Network:
+    """Fit the scale of the softmax."""
+    return replace(network, scale=best_scale(node_values(network, examples.table, network.outputs), examples))
+
+
+def best_scale(scores: Floats, examples: Examples) -> float:
+    """The scale, to three digits, that gives scores of shape (n_rows, n_classes) their least log loss."""
+    behind = scores - scores.max(axis=1, keepdims=True)
+    spread = float(-behind.mean())
+    if not spread:
+        return 1.0
+    # Each row's label is doubted a little, as Platt does, so that a perfect fit does not give certainty.
+    doubt, weights = 1 / (examples.weights.sum() + 2), examples.weights
+    expected = (1 - doubt) * behind[np.arange(len(behind)), examples.y] + doubt * behind.mean(axis=1)
+
+    def loss(log_scale: float) -> float:
+        scale = np.exp(log_scale) / spread
+        return float(weights @ (np.log(np.exp(scale * behind).sum(axis=1)) - scale * expected))
+
+    found = minimize_scalar(loss, bounds=(-7, 12), method="bounded", options={"xatol": 1e-4})
+    return float(f"{np.exp(found.x) / spread:.3g}")
