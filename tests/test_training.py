@@ -109,7 +109,8 @@ def test_each_optimizer_follows_its_formula_and_learns_xor(optimizer):
 
 def test_early_stopping_keeps_the_best_weights_and_frozen_units_stay():
     rng = np.random.default_rng(0)
-    training, validation = examples_of(rng.normal(size=(80, 2)), rng.integers(0, 2, 80)).split(0.5, rng)
+    X = rng.normal(size=(80, 2))
+    training, validation = examples_of(X, (X[:, 0] + rng.normal(size=80) > 0).astype(int)).split(0.5, rng)
     network = small_net(rng, 20)
     result = train(network, training, Schedule(patience=5), rng, validation, frozen=[2])
     assert result.epochs == result.best_epoch + 5

@@ -61,9 +61,12 @@ class Model:
         """Give each row's class: the likeliest one or, with two classes, the one that the cut-off picks."""
         return self.classes_[scoring.winners(self.spec.network, self._read(X), self.spec.handicaps)]
 
-    def rules(self) -> Rules:
-        """Give the model's page. It is exact: the page and a calculator give `predict_proba`."""
-        return rules_of(self.spec)
+    def rules(self, full: bool = False) -> Rules:
+        """Give the model's page. It is exact: the page and a calculator give `predict_proba`.
+
+        A network too large to read gets a summary, unless `full` is set.
+        """
+        return rules_of(self.spec, full)
 
     def syndromes(self, X: Any) -> pd.DataFrame:
         """Give the value of each line or hidden unit as a named column."""

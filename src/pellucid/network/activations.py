@@ -18,6 +18,10 @@ class Knot(Record, frozen=True):
     after: float  # the limit from the right
     closed: Literal["left", "right"] = "left"  # the side to which x itself belongs, at a jump
 
+    def edge(self, slack: float) -> float:
+        """Where the jump falls if values within the slack of x go with x."""
+        return self.x + slack if self.closed == "left" else self.x - slack
+
 
 class Piecewise(Record, frozen=True):
     """Straight lines between the knots, carried on beyond them at the two slopes."""

@@ -11,7 +11,8 @@ from pellucid.network.graph import Blank, Category, Input, Network, Unit
 
 T = TypeVar("T")
 
-# Scores this close are a tie, so that the order in which an engine adds cannot change a label.
+# Scores this close are a tie, and a sum this close to a threshold is on it, so that the order in which an engine adds
+# cannot change an answer.
 TIE = 1e-9
 
 
@@ -72,7 +73,7 @@ def evaluate(network: Network, backend: Backend[T]) -> dict[int, T]:
         for index, node in nodes.items():
             if isinstance(node, Unit):
                 joined = sums[index] if index in sums else _joined(node, signals, backend)
-                values[index] = activate(node.activation, joined, backend)
+                values[index] = activate(node.activation, joined, backend, TIE)
             else:
                 values[index] = read(node, backend)
         signals.update(zip(layer, backend.keep(values), strict=True))
@@ -112,7 +113,9 @@ def read(node: Input, backend: Backend[T]) -> T:
     return backend.choose(blank, node.blank, value)
 
 
-def activate(activation: Activation, x: T, backend: Backend[T]) -> T:
+def activate(activation: Activation, x: T, backend: Backend[T], slack: float = 0.0) -> T:
+    """Apply an activation. A value within the slack of a jump counts as on it."""
+
     def exp(weight: float, value: T) -> T:
         return backend.exp(backend.clip(backend.add([(weight, value)]), -EXP_LIMIT, EXP_LIMIT))
 
@@ -132,7 +135,7 @@ def activate(activation: Activation, x: T, backend: Backend[T]) -> T:
         case "reciprocal":
             safe = backend.compare(backend.maximum([x, backend.add([(-1.0, x)])]), ">", RECIPROCAL_GUARD)
             return backend.divide(backend.choose(safe, 1.0, 0.0), backend.choose(safe, x, 1.0))
-    return _piecewise(activation, x, backend)
+    return _piecewise(activation, x, backend, slack)
 
 
 def _joined(unit: Unit, signals: Mapping[int, T], backend: Backend[T]) -> T:
@@ -140,7 +143,7 @@ def _joined(unit: Unit, signals: Mapping[int, T], backend: Backend[T]) -> T:
     return backend.maximum(values) if unit.join == "max" else reduce(backend.multiply, values)
 
 
-def _piecewise(function: Piecewise, x: T, backend: Backend[T]) -> T:
+def _piecewise(function: Piecewise, x: T, backend: Backend[T], slack: float) -> T:
     """Cut the function at its jumps into continuous runs, and choose the run that x falls in."""
     runs: list[list[tuple[float, float]]] = [[]]
     jumps: list[Knot] = []
@@ -155,7 +158,7 @@ def _piecewise(function: Piecewise, x: T, backend: Backend[T]) -> T:
         for k, points in enumerate(runs)
     )
     for knot, run in zip(jumps, later, strict=True):
-        value = backend.choose(backend.compare(x, ">" if knot.closed == "left" else ">=", knot.x), run, value)
+        value = backend.choose(backend.compare(x, ">" if knot.closed == "left" else ">=", knot.edge(slack)), run, value)
     return backend.add([], value) if isinstance(value, float) else value
 
 

@@ -50,6 +50,7 @@ class Unit(Record, frozen=True, tag="unit"):
     activation: Activation = "identity"
     name: str = ""
     label: str = ""  # what its builder meant it to be, such as a concept
+    form: Literal["", "table", "inequality"] = ""  # how to print it, where that is not the simplest way
 
 
 Input: TypeAlias = Number | Category | Blank

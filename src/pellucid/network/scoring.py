@@ -8,6 +8,7 @@ import numpy as np
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.network import evaluation
+from pellucid.network.activations import Activation
 from pellucid.network.graph import Input, Network, Unit
 from pellucid.table.schema import BLANK, Table
 
@@ -93,6 +94,11 @@ def blocks(network: Network, table: Table) -> Iterator[tuple[NumpyBackend, dict[
 
 def input_values(node: Input, table: Table) -> Floats:
     return evaluation.read(node, NumpyBackend(table))
+
+
+def activated(activation: Activation, sums: Floats) -> Floats:
+    """The values of a unit with these sums."""
+    return evaluation.activate(activation, sums, NumpyBackend(Table((), (), len(sums))), evaluation.TIE)
 
 
 def node_values(network: Network, table: Table, nodes: Sequence[int]) -> Floats:

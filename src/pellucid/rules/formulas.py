@@ -1,59 +1,124 @@
-"""The page of any network: one exact formula for each unit."""
+"""The page of any network: symptoms, then syndromes level by level, each in the simplest exact form that it has."""
 
-from pellucid.network.activations import EXP_LIMIT, RECIPROCAL_GUARD, Activation, Piecewise
-from pellucid.network.graph import Input, Network, Number, Unit
-from pellucid.network.scorecard import is_condition, size
+from collections.abc import Callable, Iterator
+
+from pellucid.errors import counted
+from pellucid.network.activations import RECIPROCAL_GUARD, RECTIFIER, Piecewise
+from pellucid.network.graph import Number, Unit
+from pellucid.network.ranges import ranges
+from pellucid.network.scorecard import size
 from pellucid.network.spec import Spec
-from pellucid.rules import wording
+from pellucid.rules import forms
+from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
+from pellucid.rules.terms import Terms
+from pellucid.rules.wording import number
+
+# A larger network's page is a summary.
+MAX_PRINTED = 150
+_LABELS_IN_SUMMARY = 30
+
+_FORMS: dict[str, Callable[[Subject], Statement | None]] = {
+    "logical": forms.logical,
+    "m_of_n": forms.m_of_n,
+    "table": forms.table,
+    "inequality": forms.inequality,
+    "formula": forms.formula,
+}
+_MEANINGS = {
+    "logistic": "logistic(x) is 1 / (1 + exp(-x)).",
+    "gaussian": "gaussian(x) is exp(-x * x / 2).",
+    "square": "square(x) is x * x.",
+    "reciprocal": f"reciprocal(x) is 1 / x, or 0 where x is within {number(RECIPROCAL_GUARD)} of 0.",
+}
 
 
-def unit_names(network: Network) -> dict[int, str]:
-    """Name each hidden unit: as the user did, or by its level and its place in it."""
-    names = {}
+def formula_page(spec: Spec, full: bool) -> Rules:
+    terms, n_conditions = Terms(spec), size(spec.network)
+    if n_conditions > MAX_PRINTED and not full:
+        advice = (
+            f"This is a summary: the network has over {MAX_PRINTED} connections. rules(full=True), or pellucid show --full,"
+            " prints them all, and pellucid.simplify makes a network that can be read."
+        )
+        return Rules(title(spec, n_conditions), (), tuple(_summary(terms)), (*spec.remarks, advice, decision(spec)))
+    return Rules(title(spec, n_conditions), (), tuple(_lines(terms)), (*spec.remarks, *_legend(terms), decision(spec)))
+
+
+def _sections(terms: Terms) -> Iterator[tuple[str, list[int]]]:
+    network = terms.spec.network
     for level, layer in enumerate(network.layers()[1:], 1):
-        for place, index in enumerate((index for index in layer if index not in network.outputs), 1):
-            names[index] = network.nodes[index].name or f"S{level}.{place}"
-    return names
+        if hidden := [index for index in layer if index not in network.outputs]:
+            yield f"Syndromes of level {level}", hidden
+    yield "Classes", list(network.outputs)
 
 
-def formula_page(spec: Spec) -> Rules:
-    network = spec.network
-    names = unit_names(network) | {node: f"score of {c}" for node, c in zip(network.outputs, spec.classes, strict=True)}
-    terms = [names[i] if isinstance(n, Unit) else _input(n, spec) for i, n in enumerate(network.nodes)]
-    lines = []
-    for index, node in enumerate(network.nodes):
-        if isinstance(node, Unit):
-            text = _applied(node.activation, _joined(node, terms))
-            lines.append(Rule(f"{names[index]} = {text}", 0, (), {"name": names[index], "rule": text}))
-    legend = (
-        f"A test in brackets is 1 where it holds and 0 where not. exp holds its argument within {EXP_LIMIT:g} of 0,"
-        f" and a reciprocal is 0 within {RECIPROCAL_GUARD:g} of 0.",
-        f"A class's chance is exp({wording.number(network.scale)} * score) over the sum for all classes.",
-    )
-    return Rules(title(spec, size(network)), (), tuple(lines), (*spec.remarks, *legend, decision(spec)))
+def _lines(terms: Terms) -> Iterator[Rule]:
+    spec, known = terms.spec, ranges(terms.spec.network)
+    if terms.symptoms:
+        yield _rule(["Symptoms"], 0, "", "heading")
+    for index, node in terms.symptoms.items():
+        yield from (_rule(line, 1, terms.names[index], "symptom") for line in _symptom(index, node, terms))
+    for heading, members in _sections(terms):
+        yield _rule([heading], 0, "", "heading")
+        for place, index in enumerate(members):
+            name = f"score of {spec.classes[place]}" if heading == "Classes" else terms.names[index]
+            unit = spec.network.nodes[index]
+            if not isinstance(unit, Unit) or terms.names[index] != name:
+                yield _rule([f"{name} = {terms[index]}"], 1, name, "formula")
+                continue
+            form, statement = _stated(Subject(terms[index], unit, terms, known))
+            if unit.label:
+                yield _rule([f"{terms[index]}: {unit.label}"], 1, name, "label")
+            for line in statement:
+                yield _rule(line, 1 + bool(unit.label) + line[0].startswith("ELSE"), name, form)
 
 
-def _input(node: Input, spec: Spec) -> str:
-    if isinstance(node, Number) and not is_condition(node):
-        scaled = f"({spec.columns[node.column].name} - {wording.number(node.center)}) / {wording.number(node.scale)}"
-        text = _applied(node.activation, scaled)
-    else:
-        text = wording.condition_text(node, spec.columns)
-    return f"[{text}; blank: {wording.number(wording.blank_share(node))}]"
+def _stated(subject: Subject) -> tuple[str, Statement]:
+    order = sorted(_FORMS, key=lambda form: form != subject.unit.form)
+    return next((form, statement) for form in order if (statement := _FORMS[form](subject)))
 
 
-def _joined(unit: Unit, terms: list[str]) -> str:
-    sources = [terms[source] for source in unit.sources]
-    if unit.join != "sum":
-        return " * ".join(sources) if unit.join == "product" else f"max({', '.join(sources)})"
-    products = (f"{wording.signed(w)} * {source}" for w, source in zip(unit.weights, sources, strict=True))
-    return " ".join([wording.number(unit.bias), *products])
+def _symptom(index: int, node: Number, terms: Terms) -> Statement:
+    name, column = terms[index], terms.column(node.column)
+    x = f"({column} {'-' if node.center > 0 else '+'} {number(abs(node.center))})" if node.center else column
+    x += f" / {number(node.scale)}" if node.scale != 1 else ""
+    blank = [f"IF [{terms.spec.columns[node.column].name} is blank] THEN {name} = {number(node.blank)}"]
+    if not isinstance(node.activation, Piecewise) or node.activation == RECTIFIER:
+        return [[*blank, f"ELSE {name} =", *forms.applied(node.activation, [x])]]
+    cases, otherwise = forms.pieces(node.activation, x)
+    return [
+        blank,
+        *(["ELSE IF", *test, f"THEN {name} = {value}"] for test, value in cases),
+        [f"ELSE {name} = {otherwise}"],
+    ]
 
 
-def _applied(activation: Activation, argument: str) -> str:
-    if isinstance(activation, Piecewise):
-        knots = ", ".join(f"({k.x}, {k.before}, {k.after}, {k.closed})" for k in activation.knots)
-        return f"piecewise({argument}; {knots}; slopes {activation.slope_before}, {activation.slope_after})"
-    return argument if activation == "identity" else f"{activation}({argument})"
+def _summary(terms: Terms) -> Iterator[Rule]:
+    network = terms.spec.network
+    yield _rule(["Columns read:", *(f"{terms.column(column)}" for column in network.columns)], 0, "", "summary")
+    for heading, members in _sections(terms):
+        units = {index: node for index in members if isinstance(node := network.nodes[index], Unit)}
+        n_edges = sum(len(unit.sources) for unit in units.values())
+        yield _rule([f"{heading}: {counted(len(members), 'unit')}, {counted(n_edges, 'connection')}"], 0, "", "summary")
+        labelled = [index for index, unit in units.items() if unit.label]
+        for index in labelled[:_LABELS_IN_SUMMARY]:
+            yield _rule([f"{terms[index]}: {units[index].label}"], 1, terms.names[index], "label")
+        if more := len(labelled[_LABELS_IN_SUMMARY:]):
+            yield _rule([f"and {more:,} more"], 1, "", "summary")
+
+
+def _legend(terms: Terms) -> list[str]:
+    network = terms.spec.network
+    used = {node.activation for node in network.nodes if isinstance(node, Unit | Number)}
+    tests = "A test in brackets is 1 where it holds and 0 where not; a blank fails it unless it says otherwise."
+    has_tests = any(terms[index].startswith("[") for index in network.layers()[0])
+    sentences = [*([tests] if has_tests else []), *(meaning for name, meaning in _MEANINGS.items() if name in used)]
+    score = "score" if network.scale == 1 else f"{number(network.scale)} * score"
+    chance = f"A class's chance is exp({score}) over the sum for all classes."
+    return [*([" ".join(sentences)] if sentences else []), *terms.notes(), chance]
+
+
+def _rule(pieces: list[str], depth: int, name: str, form: str) -> Rule:
+    text = " ".join(pieces)
+    return Rule(text, depth, (), {"name": name, "form": form, "rule": text}, tuple(pieces))

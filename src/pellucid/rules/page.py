@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from pellucid.rules.wording import printable
 
 LEGEND_WIDTH = 100
+RULE_WIDTH = 118
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Rule:
     depth: int  # how far it is indented
     cells: tuple[str, ...]  # its figures as printed, one for each heading
     data: dict[str, Any]  # the same and more as plain values
+    pieces: tuple[str, ...] = ()  # the text, cut where a long line may break
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Rules:
 
     def __repr__(self) -> str:
         rows = [("", *self.headings)] if self.headings else []
-        rows += [("   " * line.depth + line.text, *line.cells) for line in self.lines]
+        rows += [(text, *line.cells) for line in self.lines for text in _broken(line)]
         legend = (
             textwrap.fill(printable(paragraph), LEGEND_WIDTH, break_on_hyphens=False) for paragraph in self.legend
         )
@@ -65,6 +67,17 @@ class Rules:
             f'<div class="pellucid-rules tex2jax_ignore mathjax_ignore"><table><caption>{escape(self.title)}</caption>'
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{legend}</div>"
         )
+
+
+def _broken(line: Rule) -> list[str]:
+    indent, (first, *rest) = "   " * line.depth, line.pieces or [line.text]
+    texts = [indent + first]
+    for piece in rest:
+        if len(texts[-1]) + len(piece) < RULE_WIDTH:
+            texts[-1] += f" {piece}"
+        else:
+            texts.append(f"{indent}        {piece}")
+    return texts
 
 
 def aligned(rows: list[tuple[str, ...]]) -> str:

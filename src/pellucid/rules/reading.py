@@ -2,14 +2,15 @@
 
 from pellucid.network.scorecard import as_scorecard
 from pellucid.network.spec import Spec
-from pellucid.rules.formulas import formula_page, unit_names
+from pellucid.rules.formulas import formula_page
 from pellucid.rules.page import Rules
 from pellucid.rules.points import line_name, points_page
+from pellucid.rules.terms import unit_names
 
 
-def rules_of(spec: Spec) -> Rules:
+def rules_of(spec: Spec, full: bool = False) -> Rules:
     card = as_scorecard(spec.network)
-    return points_page(spec, card) if card else formula_page(spec)
+    return points_page(spec, card) if card else formula_page(spec, full)
 
 
 def syndrome_names(spec: Spec) -> dict[int, str]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Bools, Floats, Ints
 from pellucid.network.activations import Piecewise, Smooth
+from pellucid.network.evaluation import TIE
 from pellucid.network.graph import Network, Unit
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
@@ -19,7 +20,7 @@ ACTIVATIONS = (*get_args(Smooth), "piecewise")
 
 
 class Edges(NamedTuple):
-    """Signals are the inputs and then the units. Parameters are a weight for each edge and then a bias for each unit."""
+    """Signals are the inputs, then the units. Parameters are a weight for each edge, then a bias for each unit."""
 
     starts: Ints  # unit u has the edges starts[u] to starts[u + 1]
     sources: Ints
@@ -97,6 +98,5 @@ def _bends(function: Piecewise) -> list[tuple[float, float, float]]:
     slopes = [function.slope_before, *inner, function.slope_after]
     bends = [(-np.inf, knots[0].before - slopes[0] * knots[0].x, slopes[0])]
     for knot, (before, after) in zip(knots, pairwise(slopes), strict=True):
-        threshold = knot.x if knot.closed == "left" else float(np.nextafter(knot.x, -np.inf))
-        bends.append((threshold, knot.after - knot.before - (after - before) * knot.x, after - before))
+        bends.append((knot.edge(TIE), knot.after - knot.before - (after - before) * knot.x, after - before))
     return bends
