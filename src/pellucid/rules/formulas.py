@@ -38,8 +38,8 @@ def formula_page(spec: Spec, full: bool) -> Rules:
     terms, n_conditions = Terms(spec), size(spec.network)
     if n_conditions > MAX_PRINTED and not full:
         advice = (
-            f"This is a summary: the network has over {MAX_PRINTED} connections. rules(full=True), or pellucid show --full,"
-            " prints them all, and pellucid.simplify makes a network that can be read."
+            f"This is a summary: the network has over {MAX_PRINTED} connections. rules(full=True), or pellucid show"
+            " --full, prints them all, and pellucid.simplify makes a network that can be read."
         )
         return Rules(title(spec, n_conditions), (), tuple(_summary(terms)), (*spec.remarks, advice, decision(spec)))
     return Rules(title(spec, n_conditions), (), tuple(_lines(terms)), (*spec.remarks, *_legend(terms), decision(spec)))

@@ -9,6 +9,7 @@ import pandas as pd
 
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _HARMLESS = re.compile(r" *(?:[-+][$€£]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?%?|-+) *")
+_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9][0-9.]*+(?:e-?[0-9]+)?\0|\0)*+")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
 
 
@@ -18,15 +19,17 @@ def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
         if index == 0:
             out.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
         rows = zip(*(_fields(column) for _, column in frame.items()), strict=True)
-        out.write("".join([(",".join(row) or '""') + "\n" for row in rows]))
+        out.write("".join([(line or '""') + "\n" for line in map(",".join, rows)]))
 
 
 def _fields(column: "pd.Series") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         fields = list(map(repr, column.tolist()))
     else:
-        cells = list(map(str, column.to_numpy(dtype=object).tolist()))
-        fields = list(map({cell: _field(cell) for cell in set(cells)}.__getitem__, cells))
+        fields = list(map(str, column.to_numpy(dtype=object).tolist()))
+        # Numbers seldom repeat, so one look at them all is much quicker than one at each.
+        if not _PLAIN_NUMBERS.fullmatch("\0".join(fields) + "\0"):
+            fields = list(map({cell: _field(cell) for cell in set(fields)}.__getitem__, fields))
     for row in np.flatnonzero(column.isna()).tolist():
         fields[row] = ""
     return fields
