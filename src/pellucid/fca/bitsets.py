@@ -1,0 +1,160 @@
+"""Sets as rows of uint64 words: member j is bit j % 64 of word j // 64, and the spare bits are zero."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from pellucid.arrays import Array, Bools, Ints
+from pellucid.errors import PellucidError, counted
+from pellucid.fca.words import WORK_PER_CALL, lowest_bit, signed, tail
+
+Words: TypeAlias = NDArray[np.uint64]
+
+
+def word_count(n_bits: int) -> int:
+    """Even a set with no possible members gets a word."""
+    return max(1, -(-n_bits // 64))
+
+
+def pack(matrix: ArrayLike) -> Words:
+    """Turn booleans (..., n_bits) into words (..., n_words)."""
+    bits = np.asarray(matrix, dtype=bool)
+    octets = np.zeros((*bits.shape[:-1], 8 * word_count(bits.shape[-1])), np.uint8)
+    octets[..., : -(-bits.shape[-1] // 8)] = np.packbits(bits, axis=-1, bitorder="little")
+    return octets.view(np.uint64)
+
+
+def unpack(words: Words, n_bits: int) -> Bools:
+    """Turn words (..., n_words) into booleans (..., n_bits)."""
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=n_bits, bitorder="little").view(bool)
+
+
+def full_set(n_bits: int) -> Words:
+    return pack(np.ones(n_bits, bool))
+
+
+def sizes(words: Words) -> Ints:
+    counts: Ints = np.bitwise_count(words).sum(axis=-1, dtype=np.int64)
+    return counts
+
+
+def transpose(words: Words, n_bits: int) -> Words:
+    """Turn n sets over n_bits members into n_bits sets over n members."""
+    flipped = np.zeros((n_bits, word_count(len(words))), np.uint64)
+    _transpose(signed(words), signed(flipped))
+    return flipped
+
+
+def intersections(sets: Words, n_bits: int, choices: Words) -> Words:
+    """For each row of `choices`, intersect the sets that it names; naming none gives all n_bits members."""
+    common = np.empty((len(choices), word_count(n_bits)), np.uint64)
+    common[:] = full_set(n_bits)
+    step = 1 + 10 * WORK_PER_CALL // max(1, sets.size)
+    for start in range(0, len(choices), step):
+        _intersect_each(signed(sets), signed(choices[start : start + step]), signed(common[start : start + step]))
+    return common
+
+
+@dataclass(frozen=True)
+class Numbered(Sequence[str]):
+    """The names g1, g2, ..., each made when it is asked for."""
+
+    prefix: str
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[str, ...]: ...
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(1, self.length + 1)[index]
+        return tuple(f"{self.prefix}{n}" for n in chosen) if isinstance(chosen, range) else f"{self.prefix}{chosen}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Incidence:
+    """Which objects have which attributes: `rows` (n_objects, n_words) holds each object's attributes."""
+
+    rows: Words
+    n_objects: int
+    n_attributes: int
+    objects: Sequence[str]
+    attributes: Sequence[str]
+
+    @staticmethod
+    def of(
+        matrix: ArrayLike, objects: Sequence[str] | None = None, attributes: Sequence[str] | None = None
+    ) -> "Incidence":
+        bits = np.asarray(matrix, dtype=bool)
+        if bits.ndim != 2:
+            raise PellucidError(f"A context needs a matrix of objects by attributes; got the shape {bits.shape}.")
+        n, m = bits.shape
+        return Incidence(pack(bits), n, m, _names(objects, n, "object", "g"), _names(attributes, m, "attribute", "m"))
+
+    @cached_property
+    def columns(self) -> Words:
+        """Each attribute's objects, (n_attributes, n_words)."""
+        return transpose(self.rows, self.n_attributes)
+
+    def complement(self) -> "Incidence":
+        rows = self.rows ^ full_set(self.n_attributes)
+        return Incidence(rows, self.n_objects, self.n_attributes, self.objects, self.attributes)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {counted(self.n_objects, 'object')}, {counted(self.n_attributes, 'attribute')}>"
+        )
+
+
+def _names(given: Sequence[str] | None, count: int, noun: str, prefix: str) -> Sequence[str]:
+    if given is None:
+        return Numbered(prefix, count)
+    if len(given) != count:
+        raise PellucidError(f"Got {counted(len(given), 'name')} for {counted(count, noun)}. Give each one name.")
+    return given if isinstance(given, Numbered) else tuple(map(str, given))
+
+
+@njit(cache=True)
+def _transpose(words: Array, flipped: Array) -> None:
+    n, width = words.shape
+    source, target, stride = tail(words, 0), tail(flipped, 0), flipped.shape[1]
+    for block in range((n + 63) >> 6):
+        for w in range(width):
+            for row in range(64 * block, min(n, 64 * block + 64)):
+                word = source[row * width + w]
+                while word:
+                    target[(64 * w + lowest_bit(word)) * stride + block] |= 1 << (row & 63)
+                    word &= word - 1
+
+
+@njit(cache=True)
+def intersect(sets: Array, width: int, choice: Array, choice_width: int, common: Array, start: int) -> int:
+    """Narrow `common`, from the word `start` on, to what the chosen sets share. Give the work done."""
+    work = 0
+    for c in range(choice_width):
+        word = choice[c]
+        while word:
+            chosen = tail(sets, (64 * c + lowest_bit(word)) * width)
+            for w in range(start, width):
+                common[w] &= chosen[w]
+            work += 1 + (width - start) // 4
+            word &= word - 1
+    return work
+
+
+@njit(cache=True)
+def _intersect_each(sets: Array, choices: Array, common: Array) -> None:
+    width, choice_width = common.shape[1], choices.shape[1]
+    for i in range(len(choices)):
+        intersect(
+            tail(sets, 0), width, tail(choices, i * choice_width), choice_width, tail(common, i * width), np.int64(0)
+        )

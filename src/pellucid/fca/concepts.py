@@ -1,0 +1,221 @@
+"""Concepts as arrays behind a sequence, and `mine`, which finds them.
+
+(A, B) is a disjunctive concept exactly when (all other objects, B) is a conjunctive concept of the complemented
+context, so every algorithm here is conjunctive, and runs on the context that `Concepts.mined` holds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pellucid.arrays import Array, Bools, Floats, Ints
+from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.fca import measures, stability
+from pellucid.fca.bitsets import Incidence, Words, full_set, intersections, unpack, word_count
+from pellucid.fca.levels import level_concepts
+from pellucid.fca.lookup import IntentIndex
+from pellucid.fca.mining import TooManyConcepts, all_concepts, default_limit
+
+KINDS = ("conjunctive", "disjunctive")
+MAX_EXTENT_BYTES = 4 * 10**9
+BATCH_WORDS = 4_000_000
+SHOWN_NAMES = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Concept:
+    """One of some concepts, and its position among them."""
+
+    concepts: "Concepts"
+    index: int
+
+    @property
+    def intent(self) -> tuple[str, ...]:
+        return _named(self.concepts.intents[self.index], self.concepts.incidence.attributes)
+
+    @property
+    def extent(self) -> tuple[str, ...]:
+        return _named(self.concepts[self.index : self.index + 1].packed_extents()[0], self.concepts.incidence.objects)
+
+    @property
+    def support(self) -> int:
+        return int(self.concepts.supports[self.index])
+
+    def _identity(self) -> tuple[int, str, bytes]:
+        return id(self.concepts.incidence), self.concepts.kind, self.concepts.intents[self.index].tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Concept) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        names = self.intent
+        shown = ", ".join(names[:SHOWN_NAMES]) + (
+            f", and {len(names) - SHOWN_NAMES:,} more" * (len(names) > SHOWN_NAMES)
+        )
+        return f"<Concept {'any of ' * (self.concepts.kind == 'disjunctive')}{{{shown}}}: {counted(self.support, 'object')}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Concepts(Sequence[Concept]):
+    """Concepts of one context. A number picks a `Concept`; a slice, positions or a mask pick `Concepts`."""
+
+    incidence: Incidence
+    kind: str
+    mined: Incidence
+    intents: Words
+    supports: Ints
+    known_levels: Ints | None = None
+    # Whether these are all the concepts that reach some support, so that none is missing between two of them.
+    is_convex: bool = False
+
+    def __len__(self) -> int:
+        return len(self.supports)
+
+    @overload
+    def __getitem__(self, index: int | np.integer[Any]) -> Concept: ...
+    @overload
+    def __getitem__(self, index: slice | Array | Sequence[int]) -> "Concepts": ...
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, Integral):
+            if not -len(self) <= int(index) < len(self):
+                raise IndexError(f"There is no concept {index} among {counted(len(self), 'concept')}.")
+            return Concept(self, int(index) % len(self))
+        if not isinstance(index, slice):
+            index = np.asarray(index, dtype=None if len(index) else int)
+        levels = None if self.known_levels is None else self.known_levels[index]
+        intents = np.ascontiguousarray(self.intents[index])
+        return replace(self, intents=intents, supports=self.supports[index], known_levels=levels, is_convex=False)
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), f'{self.kind} concept')} of {counted(self.incidence.n_objects, 'object')}>"
+
+    @property
+    def mined_supports(self) -> Ints:
+        return self.supports if self.kind == "conjunctive" else self.incidence.n_objects - self.supports
+
+    @cached_property
+    def levels(self) -> Ints:
+        """The size of each concept's smallest generating set of attributes. A level diagram knows them already."""
+        if self.known_levels is not None:
+            return self.known_levels
+        m, least = self.incidence.n_attributes, int(self.mined_supports.min(initial=self.incidence.n_objects))
+        diagram = mine(self.mined, least, level=m, max_concepts=max(len(self), default_limit(m)))
+        return diagram.levels[IntentIndex(diagram.intents).find(self.intents)]
+
+    def packed_extents(self) -> Words:
+        """Each concept's objects as words, (n_concepts, n_words)."""
+        n = self.incidence.n_objects
+        self._check_size(8 * word_count(n))
+        extents = intersections(self.mined.columns, n, self.intents)
+        if self.kind == "disjunctive":
+            extents ^= full_set(n)
+        return extents
+
+    def extents(self) -> Bools:
+        """Each concept's objects, (n_concepts, n_objects)."""
+        self._check_size(self.incidence.n_objects)
+        return unpack(self.packed_extents(), self.incidence.n_objects)
+
+    def class_counts(self, y_codes: ArrayLike, n_classes: int, weights: ArrayLike | None = None) -> Floats:
+        """The number, or weight, of each class's objects in each extent, (n_concepts, n_classes)."""
+        codes, mass = measures.checked_labels(y_codes, self.incidence.n_objects, n_classes, weights)
+        parts = (measures.weighted_counts(part.packed_extents(), codes, n_classes, mass) for part in self._batches())
+        return np.concatenate([np.empty((0, n_classes)), *parts])
+
+    def measure(self, name: str, y_codes: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+        """Each concept's "purity", "f_measure", "accuracy" or "support" (a share), given classes coded from 0."""
+        codes, mass = measures.checked_labels(y_codes, self.incidence.n_objects, None, weights)
+        totals = np.bincount(codes, mass, minlength=1)
+        return measures.score(name, self.class_counts(codes, len(totals), mass), totals)
+
+    def stability_bounds(self) -> tuple[Floats, Floats]:
+        """Lower and upper bounds on stability, from each concept's neighbours in the full lattice."""
+        return stability.bounds(self.mined, self.intents, self.mined_supports)
+
+    def stability(self) -> Floats:
+        """Exact stability. Refused if these concepts' objects have over 300,000 concepts in all."""
+        n, m = self.incidence.n_objects, self.incidence.n_attributes
+        involved = np.zeros(word_count(n), np.uint64)
+        for part in self._batches():
+            involved |= np.bitwise_or.reduce(intersections(self.mined.columns, n, part.intents))
+        return stability.exact(Incidence.of(unpack(self.mined.rows[unpack(involved, n)], m)), self.intents)
+
+    def _batches(self) -> Iterator["Concepts"]:
+        step = 1 + BATCH_WORDS // word_count(self.incidence.n_objects)
+        return (self[start : start + step] for start in range(0, len(self), step))
+
+    def _check_size(self, bytes_each: int) -> None:
+        if len(self) * bytes_each > MAX_EXTENT_BYTES:
+            raise PellucidError(
+                f"The extents of {counted(len(self), 'concept')} would take {len(self) * bytes_each / 1e9:,.1f} GB; "
+                f"the limit is {MAX_EXTENT_BYTES / 1e9:g} GB. Take a slice of the concepts at a time."
+            )
+
+
+def mine(
+    incidence: Incidence,
+    min_support: int = 0,
+    kind: str = "conjunctive",
+    level: int | None = None,
+    max_concepts: int | None = None,
+) -> Concepts:
+    """Find the concepts with at least `min_support` objects; with `level`, the closures of at most that many attributes.
+
+    The order is the same on every run, with smaller intents tending to come first. A search that passes `max_concepts`
+    is refused: by default 5,000,000, and fewer beyond 384 attributes, so that the intents stay within 256 MB.
+    """
+    if kind not in KINDS:
+        raise PellucidError(f"kind must be {' or '.join(KINDS)}; got {kind!r}.{suggestion(str(kind), KINDS)}")
+    min_support = _count("min_support", min_support, 0, "objects")
+    level = None if level is None else _count("level", level, 0, "attributes")
+    limit = (
+        default_limit(incidence.n_attributes)
+        if max_concepts is None
+        else _count("max_concepts", max_concepts, 1, "concepts")
+    )
+    n, conjunctive = incidence.n_objects, kind == "conjunctive"
+    mined = incidence if conjunctive else incidence.complement()
+    if min_support > n:
+        return Concepts(incidence, kind, mined, incidence.rows[:0], np.empty(0, np.int64), np.empty(0, np.int64))
+    # Disjunctive extents grow with their intents, so a minimum support cuts nothing from the search.
+    least, levels = min_support if conjunctive else 0, None
+    try:
+        if level is None:
+            intents, supports = all_concepts(mined, least, limit)
+        else:
+            intents, supports, levels = level_concepts(mined, least, level, limit)
+    except TooManyConcepts:
+        raise PellucidError(_refusal(limit, min_support, kind, level)) from None
+    found = Concepts(incidence, kind, mined, intents, supports if conjunctive else n - supports, levels)
+    if min_support > least:
+        found = found[found.supports >= min_support]
+    return replace(found, is_convex=level is None)
+
+
+def _count(name: str, value: Any, low: int, unit: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
+        raise PellucidError(f"{name} is a count of {unit}: a whole number of at least {low}; got {value!r}.")
+    return int(value)
+
+
+def _refusal(limit: int, min_support: int, kind: str, level: int | None) -> str:
+    shallower = (
+        "keep to the closures of a few attributes (level=2, say)" if level is None else f"ask for a level below {level}"
+    )
+    if kind == "conjunctive":
+        advice = f"Raise the minimum support (min_support is {min_support:,}), or {shallower}"
+    else:
+        advice = f"A minimum support does not shorten this search: {shallower}"
+    return f"The search passed the limit of {counted(limit, f'{kind} concept')}. {advice}. With memory to spare, raise max_concepts."
+
+
+def _named(members: Words, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(names[i] for i in np.flatnonzero(unpack(members, len(names))).tolist())

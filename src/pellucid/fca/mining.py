@@ -1,0 +1,278 @@
+"""All concepts of a context: Close-by-One, with the database reduction of LCM (Uno, Kiyomi and Arimura, 2004).
+
+Attributes are ranked by rising support. A concept's children add one later attribute each, and a child counts only
+if its closure adds no earlier one. Each concept on the search path owns a frame on one stack of words:
+
+    header     the parent's frame, the number of rows, the concept's number, the frame's end
+    intent     by rank
+    live       the attributes that a descendant may still add
+    untried    those of them not yet tried here; the last is tried first
+    blockers   per tried attribute, the first attribute that its closure adds: -1 if it is too rare
+    rows       the extent's rows, each followed by its weight; rows equal on the live attributes are intersected
+    columns    per live attribute, the set of those rows that have it
+
+So the whole search is in arrays, and the kernel can return to Python and resume at any step.
+"""
+
+import numpy as np
+from numba import njit
+
+from pellucid import progress
+from pellucid.arrays import Array, Ints
+from pellucid.fca.bitsets import Incidence, Words, full_set, pack, sizes, transpose, word_count
+from pellucid.fca.words import WORK_PER_CALL, highest_bit, lowest_bit, signed, stir, tail
+
+PARENT, N_ROWS, CONCEPT, END, HEADER = range(5)
+DONE = -1
+
+
+class TooManyConcepts(Exception):
+    """A search passed its limit."""
+
+
+def default_limit(n_attributes: int) -> int:
+    """Five million concepts, or as many as keep their intents within 256 MB."""
+    return min(5_000_000, 32_000_000 // word_count(n_attributes))
+
+
+def all_concepts(incidence: Incidence, min_support: int, limit: int) -> tuple[Words, Ints]:
+    """Give the intents and supports, the top first. `min_support` must not exceed the number of objects."""
+    n, everything = incidence.n_objects, full_set(incidence.n_attributes)
+    counts = sizes(incidence.columns)
+    ranked = np.argsort(counts, kind="stable")
+    ranked = ranked[(counts[ranked] >= max(1, min_support)) & (counts[ranked] < n)]
+    stack = _root_frame(incidence.columns[ranked], n)
+    members, slots = np.empty(n, np.int64), np.empty(4 * n + 4, np.int32)
+    # A tuple's length is known to the compiler, which unrolls the loops over one word or two.
+    unrolled = (0,) * word_count(len(ranked)) if len(ranked) <= 128 else ()
+
+    # Memory that is never written costs nothing, so most searches need no copy.
+    room = min(limit, default_limit(incidence.n_attributes)) + 2
+    intents, supports = np.empty((room, len(everything)), np.uint64), np.empty(room, np.int64)
+    intents[0], supports[0] = pack(counts == n), n
+    frame, found = 0, 1
+    while frame != DONE and found <= limit:
+        if 2 * stack[frame + END] - frame > len(stack):
+            stack = _enlarged(stack, stack[frame + END], 2 * len(stack))
+        if found == len(supports) - 1:
+            room = min(2 * room, limit + 2)
+            intents, supports = _enlarged(intents, found, room), _enlarged(supports, found, room)
+        frame, found = _search(
+            stack, frame, ranked, unrolled, min_support, members, slots, signed(intents), supports[:-1], found
+        )
+        progress.advance("Finding concepts", found, None)
+
+    if min_support == 0 and not np.bitwise_and.reduce(incidence.columns, axis=0).any() and n:
+        intents[found], supports[found] = everything, 0
+        found += 1
+    if found > limit:
+        raise TooManyConcepts
+    intents.resize((found, len(everything)), refcheck=False)
+    supports.resize(found, refcheck=False)
+    return intents, supports
+
+
+def _enlarged(array: Array, used: int, length: int) -> Array:
+    larger = np.empty((length, *array.shape[1:]), array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+def _root_frame(columns: Words, n_objects: int) -> Array:
+    m, width = len(columns), word_count(len(columns))
+    rows_at = HEADER + 3 * width + m
+    columns_at = rows_at + n_objects * (width + 1)
+    end = columns_at + columns.size
+    stack = np.empty(3 * end, np.int64)
+    stack[:HEADER] = DONE, n_objects, 0, end
+    stack[HEADER : HEADER + width] = 0
+    stack[HEADER + width : HEADER + 3 * width] = np.tile(signed(full_set(m)), 2)
+    rows = stack[rows_at:columns_at].reshape(n_objects, width + 1)
+    rows[:, :width], rows[:, width] = signed(transpose(columns, n_objects)), 1
+    stack[columns_at:end] = signed(columns).ravel()
+    return stack
+
+
+@njit(cache=True, nogil=True)
+def _search(
+    stack: Array,
+    frame: int,
+    ranked: Array,
+    unrolled: tuple[int, ...],
+    min_support: int,
+    members: Array,
+    slots: Array,
+    intents: Array,
+    supports: Array,
+    found: int,
+) -> tuple[int, int]:
+    """Search on until done, out of room or due to report. Give the frame to resume at and the concepts found."""
+    m, full_width = len(ranked), intents.shape[1]
+    width = len(unrolled) if len(unrolled) else (m + 63) >> 6
+    rows_at, chosen, work = HEADER + 3 * width + m, tail(members, 0), 0
+    while frame != DONE and work < WORK_PER_CALL and found < len(supports):
+        node = tail(stack, frame)
+        if 2 * node[END] - frame > len(stack):
+            break
+        attribute = _take_last(tail(node, HEADER + 2 * width), width)
+        if attribute < 0:
+            frame = node[PARENT]
+            continue
+
+        rows, blockers, height = tail(node, rows_at), tail(node, HEADER + 3 * width), (node[N_ROWS] + 63) >> 6
+        column = tail(rows, node[N_ROWS] * (width + 1) + attribute * height)
+        count, support = _gather(column, height, rows, width, chosen)
+        work += (count + 4) * width + height
+        if support < min_support:
+            blockers[attribute] = -1
+            continue
+        child = tail(stack, node[END])
+        intent, closure = tail(node, HEADER), tail(child, HEADER)
+        blockers[attribute] = _close(rows, width, chosen, count, intent, attribute, closure)
+        if blockers[attribute] < attribute:
+            continue
+
+        inherited, written = tail(intents, node[CONCEPT] * full_width), tail(intents, found * full_width)
+        for w in range(full_width):
+            written[w] = inherited[w]
+        _add_unranked(intent, closure, width, tail(ranked, 0), written)
+        tail(supports, found)[0] = support
+        found += 1
+
+        live = tail(child, HEADER + width)
+        n_live = _find_live(node, width, chosen, count, rows, attribute, closure, live)
+        if n_live:
+            merged = tail(child, rows_at)
+            n_rows = _merge(rows, width, chosen, count, live, tail(slots, 0), merged)
+            work += n_rows * n_live // 4
+            _fill_columns(merged, n_rows, width, live, tail(merged, n_rows * (width + 1)))
+            child[PARENT], child[N_ROWS], child[CONCEPT] = frame, n_rows, found - 1
+            frame = node[END]
+            child[END] = frame + rows_at + n_rows * (width + 1) + m * ((n_rows + 63) >> 6)
+    return frame, found
+
+
+@njit(cache=True, forceinline=True)
+def _take_last(untried: Array, width: int) -> int:
+    for w in range(width - 1, -1, -1):
+        if untried[w]:
+            bit = highest_bit(untried[w])
+            untried[w] ^= 1 << bit
+            return 64 * w + bit
+    return -1
+
+
+@njit(cache=True, forceinline=True)
+def _gather(column: Array, height: int, rows: Array, width: int, chosen: Array) -> tuple[int, int]:
+    """List where the column's rows start. Give their number and their weight."""
+    count = support = 0
+    for h in range(height):
+        word = column[h]
+        while word:
+            start = (64 * h + lowest_bit(word)) * (width + 1)
+            chosen[count] = start
+            support += rows[start + width]
+            count += 1
+            word &= word - 1
+    return count, support
+
+
+@njit(cache=True, forceinline=True)
+def _close(rows: Array, width: int, chosen: Array, count: int, intent: Array, attribute: int, closure: Array) -> int:
+    """Intersect the chosen rows, unless that adds an earlier attribute. Give the first attribute added."""
+    for w in range(width):
+        added, i = rows[chosen[0] + w] & ~intent[w], 1
+        while i < count and (added or width <= 2):
+            added &= rows[chosen[i] + w]
+            i += 1
+        if added and 64 * w + lowest_bit(added) < attribute:
+            return 64 * w + lowest_bit(added)
+        closure[w] = intent[w] | added
+    return attribute
+
+
+@njit(cache=True, forceinline=True)
+def _add_unranked(intent: Array, closure: Array, width: int, ranked: Array, written: Array) -> None:
+    """Add what the closure adds, in the context's own order of attributes."""
+    for w in range(width):
+        word = closure[w] & ~intent[w]
+        while word:
+            attribute = ranked[64 * w + lowest_bit(word)]
+            written[attribute >> 6] |= 1 << (attribute & 63)
+            word &= word - 1
+
+
+@njit(cache=True, forceinline=True)
+def _find_live(
+    node: Array, width: int, chosen: Array, count: int, rows: Array, attribute: int, closure: Array, live: Array
+) -> int:
+    """Set the child's live and untried attributes: later ones that its rows have and nothing earlier blocks."""
+    blockers, n_live = tail(node, HEADER + 3 * width), 0
+    for w in range(width):
+        word = node[HEADER + width + w] & ~node[HEADER + 2 * width + w] & ~closure[w]
+        kept = 0
+        if word:
+            present, i = 0, 0
+            while i < count:
+                present |= rows[chosen[i] + w]
+                i += 1
+            word &= present
+            while word:
+                bit = lowest_bit(word)
+                is_open = blockers[64 * w + bit] >= attribute
+                kept |= is_open << bit
+                n_live += is_open
+                word &= word - 1
+        live[w] = live[width + w] = kept
+    return n_live
+
+
+@njit(cache=True, forceinline=True)
+def _merge(rows: Array, width: int, chosen: Array, count: int, live: Array, slots: Array, merged: Array) -> int:
+    """Copy the chosen rows that have a live attribute, joining those that have the same ones. Give their number."""
+    n_bits = highest_bit(count) + 2
+    mask, n_rows = (1 << n_bits) - 1, 0
+    for slot in range(mask + 1):
+        slots[slot] = -1
+    for i in range(count):
+        row, code, any_live = tail(rows, chosen[i]), 0, 0
+        for w in range(width):
+            code = stir(code, row[w] & live[w])
+            any_live |= row[w] & live[w]
+        if not any_live:
+            continue
+        slot = (code >> (64 - n_bits)) & mask
+        while slots[slot] >= 0:
+            twin, differences = tail(merged, slots[slot] * (width + 1)), 0
+            for w in range(width):
+                differences |= (twin[w] ^ row[w]) & live[w]
+            if not differences:
+                for w in range(width):
+                    twin[w] &= row[w]
+                twin[width] += row[width]
+                break
+            slot = (slot + 1) & mask
+        else:
+            for w in range(width + 1):
+                merged[n_rows * (width + 1) + w] = row[w]
+            slots[slot] = n_rows
+            n_rows += 1
+    return n_rows
+
+
+@njit(cache=True, forceinline=True)
+def _fill_columns(rows: Array, n_rows: int, width: int, live: Array, columns: Array) -> None:
+    height = (n_rows + 63) >> 6
+    for h in range(height):
+        for w in range(width):
+            word, cells = live[w], tail(columns, 64 * w * height + h)
+            if not word:
+                continue
+            while word:
+                cells[lowest_bit(word) * height] = 0
+                word &= word - 1
+            for row in range(64 * h, min(n_rows, 64 * h + 64)):
+                word = rows[row * (width + 1) + w] & live[w]
+                while word:
+                    cells[lowest_bit(word) * height] |= 1 << (row & 63)
+                    word &= word - 1

@@ -1,0 +1,83 @@
+"""Machine-word operations for the lattice kernels, each with the plain Python that says what it does.
+
+Kernels see bitsets as int64, because Numba turns a mix of signed and unsigned integers into floats.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import overload
+
+from pellucid.arrays import Array
+from pellucid.simd import vector_code
+
+# About how many word operations a kernel does before it returns to Python, which then notices Ctrl-C.
+WORK_PER_CALL = 20_000_000
+
+
+def signed(words: Array) -> Array:
+    return np.ascontiguousarray(words).view(np.int64)
+
+
+def lowest_bit(word: int) -> int:
+    """The position of the lowest set bit, of which there must be one."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+def highest_bit(word: int) -> int:
+    """The position of the highest set bit, of which there must be one."""
+    return (int(word) % 2**64).bit_length() - 1
+
+
+def count_bits(word: int) -> int:
+    return (int(word) % 2**64).bit_count()
+
+
+def tail(array: Array, start: int) -> Array:
+    """A contiguous array, flattened, from `start` on. Compiled, a bare pointer: no size, checks or reference count."""
+    return array.reshape(-1)[start:]
+
+
+@vector_code
+def _lowest_bit(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, True))
+
+    return types.int64(types.int64), generate
+
+
+@vector_code
+def _highest_bit(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], context.get_constant(types.boolean, True)))
+
+    return types.int64(types.int64), generate
+
+
+@vector_code
+def _count_bits(typing: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@vector_code
+def _tail(typing: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        is_pointer = isinstance(array, types.CPointer)
+        return builder.gep(
+            args[0] if is_pointer else context.make_array(array)(context, builder, args[0]).data, args[1:]
+        )
+
+    return types.CPointer(array.dtype)(array, types.intp), generate
+
+
+overload(lowest_bit, strict=False)(lambda word: lambda word: _lowest_bit(word))
+overload(highest_bit, strict=False)(lambda word: lambda word: _highest_bit(word))
+overload(count_bits, strict=False)(lambda word: lambda word: _count_bits(word))
+overload(tail, strict=False)(lambda array, start: lambda array, start: _tail(array, start))
+
+
+@njit(cache=True)
+def stir(code: int, word: int) -> int:
+    """Fold a word into a hash code, whose high bits are the good ones."""
+    return (code ^ (code >> 29) ^ word) * 0x5851F42D4C957F2D
