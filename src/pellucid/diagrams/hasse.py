@@ -1,0 +1,122 @@
+"""The Hasse diagram of a concept lattice, with reduced labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.diagrams import svg
+from pellucid.diagrams.layout import layered
+from pellucid.diagrams.svg import LINE_HEIGHT, Svg
+from pellucid.errors import PellucidError, counted
+from pellucid.fca.lattice import Lattice, abridged
+
+MAX_DRAWN = 200
+
+_ATTRIBUTE, _OBJECT, _EDGE, _INK, _TINT = "#1a56a8", "#8a4b08", "#a9b1bc", "#2b3440", "#dbe8fa"
+_RADIUS = 10
+_MARGIN = 16
+_GAP = 18
+_LAYER_GAP = 34
+_LABEL_LINES = 5
+_LABEL_CELLS = 32
+_TOOLTIP_NAMES = 50
+
+
+@dataclass(frozen=True)
+class _Node:
+    support: str
+    above: list[str]
+    below: list[str]
+    tooltip: list[str]
+
+    @property
+    def disc_width(self) -> float:
+        return max(2 * _RADIUS, svg.text_width(self.support) + 8)
+
+    @property
+    def width(self) -> float:
+        return max([self.disc_width, *map(svg.text_width, self.above + self.below)])
+
+
+def draw_lattice(lattice: Lattice, max_drawn: int = 40) -> Svg:
+    """Draw the lattice or, if it has over ``max_drawn`` concepts, that many of the most supported."""
+    if not isinstance(max_drawn, int | np.integer) or not 1 <= max_drawn <= MAX_DRAWN:
+        raise PellucidError(f"max_drawn (--max-drawn) takes 1 to {MAX_DRAWN} concepts, not {max_drawn!r}.")
+    shown = lattice.most_supported(max_drawn)
+    nodes, caption = _nodes(shown), _caption(shown, len(lattice))
+    layout = layered([node.width for node in nodes], shown.edges.tolist(), _GAP)
+    # A wide diagram needs taller layers, or its edges would lie too flat to follow.
+    levels, bottom = _levels(nodes, layout.layers[: len(nodes)].tolist(), _LAYER_GAP + layout.breadth / 30)
+    width = max(layout.breadth, *(svg.text_width(line) for line, _ in caption)) + 2 * _MARGIN
+    xs = (layout.centres + (width - layout.breadth) / 2).tolist()
+    points = [(x, levels[layer]) for x, layer in zip(xs, layout.layers, strict=True)]
+    parts = [svg.polyline((points[stop] for stop in route), stroke=_EDGE) for route in layout.routes]
+    parts += [_drawn(node, *point) for node, point in zip(nodes, points, strict=False)]
+    parts += [
+        svg.text(line, _MARGIN, bottom + (place + 2) * LINE_HEIGHT, fill=colour)
+        for place, (line, colour) in enumerate(caption)
+    ]
+    return svg.drawing(width, bottom + (len(caption) + 1.5) * LINE_HEIGHT + _MARGIN, caption[0][0], parts)
+
+
+def _nodes(lattice: Lattice) -> list[_Node]:
+    nodes = []
+    for concept, (attributes, objects) in zip(lattice.concepts, lattice.reduced_labels(), strict=True):
+        tooltip = [
+            f"Attributes: {', '.join(abridged(concept.intent, _TOOLTIP_NAMES)) or 'none'}",
+            f"Objects: {', '.join(abridged(concept.extent, _TOOLTIP_NAMES)) or 'none'}",
+        ]
+        # A few names out of very many say nothing, and the node gives the count.
+        named = objects if len(objects) <= 4 * _LABEL_LINES else ()
+        nodes.append(_Node(f"{concept.support:,}", _label(attributes), _label(named), tooltip))
+    return nodes
+
+
+def _label(names: tuple[str, ...]) -> list[str]:
+    return [svg.shortened(name, _LABEL_CELLS) for name in abridged(names, _LABEL_LINES)]
+
+
+def _caption(shown: Lattice, n_concepts: int) -> list[tuple[str, str]]:
+    size = counted(n_concepts, "concept")
+    if len(shown) < n_concepts:
+        size = f"The {len(shown)} most supported of {size}"
+    side = "above" if shown.concepts.kind == "conjunctive" else "below"
+    return [
+        (f"{size}. The number in a node counts its objects.", _INK),
+        (f"A concept has the attributes written at it and {side} it,", _ATTRIBUTE),
+        ("and the objects written at it and below it. Long lists of them are left out.", _OBJECT),
+    ]
+
+
+def _levels(nodes: list[_Node], layers: list[int], gap: float) -> tuple[list[float], float]:
+    """Give the height of each layer's nodes, and where the last layer's labels end."""
+    levels, end = [], _MARGIN - gap
+    for layer in range(max(layers, default=0) + 1):
+        members = [node for node, own in zip(nodes, layers, strict=True) if own == layer]
+        levels.append(end + gap + _RADIUS + LINE_HEIGHT * max((len(node.above) for node in members), default=0))
+        end = levels[-1] + _RADIUS + LINE_HEIGHT * max((len(node.below) for node in members), default=0)
+    return levels, end
+
+
+def _drawn(node: _Node, x: float, y: float) -> str:
+    disc = svg.element(
+        "rect",
+        x=x - node.disc_width / 2,
+        y=y - _RADIUS,
+        width=node.disc_width,
+        height=2 * _RADIUS,
+        rx=_RADIUS,
+        fill=_TINT if node.above else "white",
+        stroke=_INK,
+    )
+    reach = _RADIUS + 0.6 * LINE_HEIGHT
+    labels = [
+        *(svg.text(line, x, y - reach - k * LINE_HEIGHT, fill=_ATTRIBUTE) for k, line in enumerate(node.above[::-1])),
+        *(svg.text(line, x, y + reach + k * LINE_HEIGHT, fill=_OBJECT) for k, line in enumerate(node.below)),
+    ]
+    # The white outline keeps labels legible where edges pass behind them.
+    haloed = svg.element(
+        "g", "".join(labels), stroke="white", stroke_width=4, stroke_linejoin="round", paint_order="stroke"
+    )
+    parts = svg.tooltip(node.tooltip), haloed, disc, svg.text(node.support, x, y, fill=_INK)
+    return svg.element("g", "".join(parts), text_anchor="middle")

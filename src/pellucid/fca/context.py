@@ -1,0 +1,269 @@
+"""The formal context: where it comes from, and what can be derived in it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pellucid.arrays import Array, Bools
+from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.fca import formats, scaling
+from pellucid.fca.bitsets import Incidence, Words, intersections, pack, unpack, word_count
+from pellucid.fca.concepts import Concepts, mine
+from pellucid.fca.lattice import Lattice, html_table, named
+from pellucid.files import FilePath
+from pellucid.table.categories import group_by
+from pellucid.table.reading import ReadOptions, _opened, read_table
+
+Names: TypeAlias = str | Iterable[str]
+
+MAX_CELLS = 2_000_000_000
+
+_SHOWN = 20  # rows and columns in a notebook
+_BLOCK_CELLS = 1 << 24
+_SCALING = ("bins", "cuts", "blanks", "column_types")
+
+
+class Context(Incidence):
+    """Objects, attributes, and which object has which.
+
+    ``matrix`` holds booleans, or 0 and 1, with a row for each object: an array, lists, a sparse matrix or a DataFrame.
+    Without names, a DataFrame lends its own, and others are g1, g2, ... and m1, m2, ...
+    """
+
+    def __init__(
+        self, matrix: Any, objects: Sequence[str] | None = None, attributes: Sequence[str] | None = None
+    ) -> None:
+        if isinstance(matrix, Incidence):
+            rows, (n, m) = matrix.rows, (matrix.n_objects, matrix.n_attributes)
+            own: tuple[Any, Any] = matrix.objects, matrix.attributes
+        else:
+            rows, n, m = _packed(matrix)
+            own = scaling.row_names(matrix), getattr(matrix, "columns", None)
+        # Matrices without cells let Incidence check the names, or make them up.
+        objects = Incidence.of(np.empty((n, 0)), objects=own[0] if objects is None else objects).objects
+        attributes = Incidence.of(np.empty((0, m)), attributes=own[1] if attributes is None else attributes).attributes
+        super().__init__(rows, n, m, objects, attributes)
+
+    @classmethod
+    def from_frame(
+        cls,
+        table: Any,
+        *,
+        bins: int = 3,
+        cuts: scaling.Cuts | None = None,
+        blanks: bool = False,
+        column_types: Mapping[str, str] | None = None,
+    ) -> "Context":
+        """Scale a many-valued table: an attribute for each category, and two, <= and >, for each cut of a number.
+
+        Parameters
+        ----------
+        bins
+            How many ranges of about equal size a number or date column is cut into.
+        cuts
+            Your own cuts for some columns, as in ``{"age": [18, 65]}``.
+        blanks
+            Whether "is blank" is an attribute. A blank has none of its column's other attributes.
+        column_types
+            Overrules a column's kind, as in ``{"zip": "category"}``.
+        """
+        typed = scaling.typed(table, column_types)
+        names, columns = [], []
+        for name, members in scaling.scale(typed, bins, cuts, blanks):
+            names.append(name)
+            _check_size(typed.n_rows, len(names))
+            columns.append(members)
+        return cls(np.array(columns, bool).reshape(len(names), typed.n_rows).T, scaling.row_names(table), names)
+
+    @classmethod
+    def read(cls, path: FilePath, **options: Any) -> "Context":
+        """Read a Burmeister file (.cxt), FIMI transactions (.dat), a cross table, or any other table, which is scaled.
+
+        A table takes the keywords of `read_table` and of `from_frame`, and ``objects``: the column that names its rows.
+        """
+        return _read(path, None, options)[0]
+
+    @classmethod
+    def read_labelled(cls, path: FilePath, target: str, **options: Any) -> tuple["Context", "pd.Series[Any]"]:
+        """Read as `read` does, but take one column or attribute out and give it as the objects' labels."""
+        return _read(path, target, options)
+
+    def write(self, path: FilePath) -> None:
+        """Write a Burmeister file."""
+        if _suffix(path) != ".cxt" or Path(path).suffix.lower() == ".gz":
+            raise PellucidError(f"Cannot write {path}: the name must end in .cxt. For CSV, use to_frame().to_csv().")
+        formats.write_cxt(path, unpack(self.rows, self.n_attributes), self.objects, self.attributes)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(unpack(self.rows, self.n_attributes), list(self.objects), list(self.attributes))
+
+    def complement(self) -> "Context":
+        return Context(super().complement())
+
+    def extent(self, attributes: Names) -> tuple[str, ...]:
+        """Give the objects that have all of these attributes."""
+        return named(self.objects, self.having(self.attribute_mask(attributes)))
+
+    def intent(self, objects: Names) -> tuple[str, ...]:
+        """Give the attributes that all of these objects have."""
+        return named(self.attributes, self.shared_by(self.object_mask(objects)))
+
+    def closure(self, attributes: Names) -> tuple[str, ...]:
+        """Give the attributes that always come with these."""
+        return named(self.attributes, self.shared_by(self.having(self.attribute_mask(attributes))))
+
+    def object_closure(self, objects: Names) -> tuple[str, ...]:
+        """Give the objects that have all that these have in common."""
+        return named(self.objects, self.having(self.shared_by(self.object_mask(objects))))
+
+    def attribute_mask(self, attributes: Names) -> Bools:
+        return _mask(attributes, self.attributes, "attribute")
+
+    def object_mask(self, objects: Names) -> Bools:
+        return _mask(objects, self.objects, "object")
+
+    def having(self, attributes: Bools) -> Bools:
+        """`extent`, on masks."""
+        return unpack(intersections(self.columns, self.n_objects, pack(attributes[None]))[0], self.n_objects)
+
+    def shared_by(self, objects: Bools) -> Bools:
+        """`intent`, on masks."""
+        return unpack(intersections(self.rows, self.n_attributes, pack(objects[None]))[0], self.n_attributes)
+
+    def concepts(
+        self,
+        min_support: int = 0,
+        *,
+        kind: str = "conjunctive",
+        level: int | None = None,
+        max_concepts: int | None = None,
+    ) -> Concepts:
+        """Find the concepts with at least ``min_support`` objects.
+
+        Parameters
+        ----------
+        kind
+            "conjunctive": an object has all of the intent. "disjunctive": it has at least one of it.
+        level
+            Keep the closures of at most this many attributes.
+        max_concepts
+            A search that passes this number is refused.
+        """
+        return mine(self, min_support, kind, level, max_concepts)
+
+    def lattice(
+        self,
+        min_support: int = 0,
+        *,
+        kind: str = "conjunctive",
+        level: int | None = None,
+        max_concepts: int | None = None,
+    ) -> Lattice:
+        """Give what `concepts` gives, with its order."""
+        return Lattice(self, mine(self, min_support, kind, level, max_concepts))
+
+    def _repr_html_(self) -> str:
+        corner = np.where(unpack(self.rows[:_SHOWN], min(_SHOWN, self.n_attributes)), "X", "")
+        caption = repr(self)[1:-1] + f"; up to {_SHOWN} of each are shown" * (
+            max(self.n_objects, self.n_attributes) > _SHOWN
+        )
+        return html_table(caption, pd.DataFrame(corner, list(self.objects[:_SHOWN]), list(self.attributes[:_SHOWN])))
+
+
+def _packed(matrix: Any) -> tuple[Words, int, int]:
+    is_sparse = sparse.issparse(matrix)
+    try:
+        cells: Any = matrix if is_sparse else np.asarray(matrix)
+    except ValueError as error:
+        raise PellucidError("The rows differ in length. Give each row a 0 or 1 for every attribute.") from error
+    if cells.ndim != 2:
+        raise PellucidError(
+            f"A context needs a matrix of objects by attributes, but this {type(matrix).__name__} has the shape "
+            f"{cells.shape}. To read a file, use Context.read."
+        )
+    n, m = cells.shape
+    _check_size(n, m)
+    cells = cells.tocsr() if is_sparse else cells
+    rows, step = np.empty((n, word_count(m)), np.uint64), 1 + _BLOCK_CELLS // max(m, 1)
+    for start in range(0, n, step):
+        block = cells[start : start + step]
+        rows[start : start + step] = pack(_binary(block.toarray() if is_sparse else block, start))
+    return rows, n, m
+
+
+def _binary(block: Array, first_row: int) -> Array:
+    if block.dtype == bool:
+        return block
+    known = np.where(pd.isna(block), np.array(None), block) if block.dtype == object else block
+    if (stray := (known != 0) & (known != 1)).any():
+        row, column = np.unravel_index(stray.argmax(), stray.shape)
+        raise PellucidError(
+            f"A context holds only 0 and 1, but row {first_row + row + 1}, column {column + 1} has "
+            f"{block.item(row, column)!r}. To scale a many-valued table, use Context.from_frame."
+        )
+    return block
+
+
+def _check_size(n_objects: int, n_attributes: int) -> None:
+    # A row takes a whole word, however few its attributes.
+    if max(n_objects, 64) * max(n_attributes, 64) > MAX_CELLS:
+        raise PellucidError(
+            f"{counted(n_objects, 'object')} by {counted(n_attributes, 'attribute')} is over the limit of "
+            f"{MAX_CELLS:,} cells. Leave out rare attributes, or take a sample of the objects."
+        )
+
+
+def _mask(wanted: Names, names: Sequence[str], noun: str) -> Bools:
+    places, mask = group_by(names), np.zeros(len(names), bool)
+    for name in map(str, wanted if pd.api.types.is_list_like(wanted) else [wanted]):
+        if name not in places:
+            raise PellucidError(f"There is no {noun} {name!r}.{suggestion(name, names[:5_000])}")
+        if len(places[name]) > 1:
+            raise PellucidError(f"{counted(len(places[name]), noun)} are named {name!r}. Give each its own name.")
+        mask[places[name]] = True
+    return mask
+
+
+def _suffix(path: FilePath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _read(path: FilePath, target: str | None, options: dict[str, Any]) -> tuple[Context, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    parse = formats.PARSERS.get(_suffix(path))
+    allowed = ["encoding"] if parse else ["objects", *_SCALING, *ReadOptions.__annotations__]
+    for name in given:
+        if name not in allowed:
+            raise PellucidError(f"The option {name} does not apply to {path}, which takes: {', '.join(allowed)}.")
+    if parse is None:
+        return _read_table(path, target, given)
+    with _opened(path) as (stream, _):
+        context = Context(*parse(formats.read_text(stream, given.get("encoding"))))
+    if target is None:
+        return context, None
+    taken = context.attribute_mask(target)
+    rest = unpack(context.rows, context.n_attributes)[:, ~taken]
+    labels = pd.Series(context.having(taken), name=target)
+    return Context(rest, context.objects, named(context.attributes, ~taken)), labels
+
+
+def _read_table(path: FilePath, target: str | None, options: dict[str, Any]) -> tuple[Context, Any]:
+    objects = options.pop("objects", None)
+    scale = {name: options.pop(name) for name in _SCALING if name in options}
+    as_text = [name for name, kind in scale.get("column_types", {}).items() if kind not in ("number", "ignore")]
+    table = read_table(path, text=[*options.pop("text", ()), *as_text, *filter(None, [objects])], **options)
+    for name in (target, objects):
+        if name is not None and name not in table.columns:
+            raise PellucidError(f"{path} has no column {name!r}.{suggestion(name, table.columns)}")
+    if target is not None and target == objects:
+        raise PellucidError(f"{target!r} cannot both be the target and name the objects.")
+    labels = None if target is None else scaling.as_labels(table.pop(target))
+    table = scaling.with_row_names(table, objects)
+    crosses = None if scale else scaling.cross_table(table)
+    if crosses is None:
+        return Context.from_frame(table, **scale), labels
+    return Context(crosses, scaling.row_names(table), list(table.columns)), labels

@@ -1,0 +1,226 @@
+"""Concepts with their order: neighbours, meet and join, tables and DOT."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pellucid.arrays import Array, Bools, Floats, Ints
+from pellucid.errors import PellucidError, PellucidWarning, counted
+from pellucid.fca.bitsets import pack, sizes, unpack
+from pellucid.fca.concepts import Concept, Concepts
+from pellucid.fca.covering import covering_edges
+from pellucid.table.layout import log
+from pellucid.table.target import encode_target
+
+if TYPE_CHECKING:
+    from pellucid.fca.context import Context, Names
+
+CLASS_MEASURES = ("purity", "f_measure", "accuracy")
+MAX_LABELLED = 5_000
+
+_SHOWN = 20  # concepts in a notebook
+
+
+@dataclass(frozen=True)
+class _Classes:
+    labels: Array
+    codes: Ints
+    weights: Floats  # 0 where the label is blank
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lattice:
+    """Concepts ordered by their extents: the more objects, the higher."""
+
+    context: "Context"
+    concepts: Concepts
+
+    @cached_property
+    def edges(self) -> Ints:
+        """The covering relation: a row (upper, lower) of indices into ``concepts`` for each pair of neighbours."""
+        return covering_edges(self.concepts)
+
+    def __len__(self) -> int:
+        return len(self.concepts)
+
+    @property
+    def top(self) -> Concept:
+        return self.meet()
+
+    @property
+    def bottom(self) -> Concept:
+        return self.join()
+
+    def upper_neighbours(self, concept: Concept) -> list[Concept]:
+        return [self.concepts[place] for place in self.edges[self.edges[:, 1] == self._place(concept), 0].tolist()]
+
+    def lower_neighbours(self, concept: Concept) -> list[Concept]:
+        return [self.concepts[place] for place in self.edges[self.edges[:, 0] == self._place(concept), 1].tolist()]
+
+    def meet(self, *concepts: Concept) -> Concept:
+        """Give the highest concept that is at or below all of these."""
+        return self._combined(concepts, unite=self._conjunctive)
+
+    def join(self, *concepts: Concept) -> Concept:
+        """Give the lowest concept that is at or above all of these."""
+        return self._combined(concepts, unite=not self._conjunctive)
+
+    def find(self, attributes: "Names | None" = None, objects: "Names | None" = None) -> Concept:
+        """Give the concept that some attributes, or some objects, generate."""
+        if attributes is not None and objects is None:
+            return self._closure(self.context.attribute_mask(attributes))
+        if objects is None or attributes is not None:
+            raise PellucidError("Give either attributes or objects.")
+        chosen = self.context.object_mask(objects)
+        return self._closure(self._mined.shared_by(chosen if self._conjunctive else ~chosen))
+
+    def most_supported(self, n_concepts: int) -> "Lattice":
+        """Keep this many concepts. Of those with equal support, those with fewer attributes come first."""
+        if len(self) <= n_concepts:
+            return self
+        return Lattice(self.context, self.concepts[self._ranked(self.concepts.supports)[:n_concepts]])
+
+    def to_frame(self, labels: Any = None) -> pd.DataFrame:
+        """Give a row a concept: intent, support and stability's lower bound, and with labels the class measures."""
+        return self._frame(np.arange(len(self)), self._classes(labels))
+
+    def best(self, measure: str = "support", top: int = 10, labels: Any = None) -> pd.DataFrame:
+        """Give the rows of `to_frame` that are best by a measure, without making the others."""
+        classes = self._classes(labels)
+        if measure == "support":
+            scores: Array = self.concepts.supports
+        elif measure == "stability":
+            scores = self.concepts.stability_bounds()[0]
+        elif measure not in CLASS_MEASURES:
+            raise PellucidError(f"The measures are support, stability, {', '.join(CLASS_MEASURES)}; got {measure!r}.")
+        elif classes is None:
+            raise PellucidError(f"The measure {measure} needs labels: a class for each object.")
+        else:
+            scores = self.concepts.measure(measure, classes.codes, classes.weights)
+        ranked = self._ranked(scores)
+        # A concept without objects is perfectly stable and says nothing.
+        return self._frame(ranked[self.concepts.supports[ranked] > 0][: max(top, 0)], classes)
+
+    def reduced_labels(self) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+        """Give each concept's own attributes and objects: those that no neighbour with fewer of them has."""
+        if len(self) > MAX_LABELLED:
+            raise PellucidError(
+                f"The lattice has {len(self):,} concepts, and a diagram's limit is {MAX_LABELLED:,}. "
+                "Take lattice.most_supported(100), or raise min_support."
+            )
+        upward = self.edges[:, ::-1]
+        attributes = _own(self.concepts.intents, self.edges if self._conjunctive else upward, self.context.attributes)
+        objects = _own(self.concepts.packed_extents(), upward, self.context.objects)
+        return list(zip(attributes, objects, strict=True))
+
+    def to_dot(self) -> str:
+        """Give the Hasse diagram for Graphviz. A node lists its own attributes, its support and its own objects."""
+        lines = ["digraph lattice {", "  node [shape=box, style=rounded];", "  edge [dir=none];"]
+        for place, (attributes, objects) in enumerate(self.reduced_labels()):
+            parts = ", ".join(attributes), f"({self.concepts.supports[place]})", ", ".join(abridged(objects, _SHOWN))
+            label = "\\n".join(part.translate(_DOT_ESCAPES) for part in parts if part)
+            lines.append(f'  {place} [label="{label}"];')
+        lines += [f"  {upper} -> {lower};" for upper, lower in self.edges.tolist()]
+        return "\n".join([*lines, "}\n"])
+
+    def __repr__(self) -> str:
+        return f"<Lattice of {counted(len(self), f'{self.concepts.kind} concept')}>"
+
+    def _repr_html_(self) -> str:
+        return html_table(f"{repr(self)[1:-1]}, the most supported first", self.best(top=_SHOWN))
+
+    @property
+    def _conjunctive(self) -> bool:
+        return self.concepts.kind == "conjunctive"
+
+    @cached_property
+    def _mined(self) -> "Context":
+        """The context whose ordinary intents these concepts have."""
+        return self.context if self._conjunctive else self.context.complement()
+
+    def _combined(self, concepts: Iterable[Concept], unite: bool) -> Concept:
+        intents = unpack(self.concepts.intents[list(map(self._place, concepts))], self.context.n_attributes)
+        return self._closure(np.asarray(intents.any(axis=0) if unite else intents.all(axis=0)))
+
+    def _closure(self, attributes: Bools) -> Concept:
+        intent = self._mined.shared_by(self._mined.having(attributes))
+        found = np.flatnonzero((self.concepts.intents == pack(intent[None])).all(axis=1))
+        if not len(found):
+            names = named(self.context.attributes, intent)
+            raise PellucidError(
+                f"The concept with the attributes {{{', '.join(abridged(names, 8))}}} was cut from this lattice. "
+                "Lower min_support, or raise level."
+            )
+        return self.concepts[int(found[0])]
+
+    def _place(self, concept: Concept) -> int:
+        if not isinstance(concept, Concept):
+            raise PellucidError(f"Give a concept, as from lattice.find or lattice.concepts[0], not {concept!r}.")
+        if concept.index < len(self) and self.concepts[concept.index] == concept:
+            return concept.index
+        return self.find(concept.intent).index
+
+    def _ranked(self, scores: Array) -> Ints:
+        return np.lexsort((sizes(self.concepts.intents), -self.concepts.supports, -scores))
+
+    def _classes(self, labels: Any) -> _Classes | None:
+        if labels is None:
+            return None
+        # Fitting warns of classes with few rows, but describing a small context is no risk.
+        with warnings.catch_warnings(action="ignore", category=PellucidWarning):
+            target, n_objects = encode_target(labels), self.context.n_objects
+        if target.n_given != n_objects:
+            raise PellucidError(f"There are {counted(target.n_given, 'label')} for {counted(n_objects, 'object')}.")
+        for note in target.notes:
+            log.info(note)
+        codes, weights = np.zeros(n_objects, np.intp), np.zeros(n_objects)
+        rows = slice(None) if target.rows is None else target.rows
+        codes[rows], weights[rows] = target.codes, 1
+        return _Classes(target.classes, codes, weights)
+
+    def _frame(self, places: Ints, classes: _Classes | None) -> pd.DataFrame:
+        chosen = self.concepts[places]
+        columns: dict[str, Any] = {
+            "intent": [concept.intent for concept in chosen],
+            "support": chosen.supports,
+            "stability": chosen.stability_bounds()[0],
+        }
+        if classes is not None:
+            counts = chosen.class_counts(classes.codes, len(classes.labels), classes.weights)
+            columns["class"] = np.where(
+                counts.any(axis=1), classes.labels.astype(object)[counts.argmax(axis=1)], np.array(None)
+            )
+            columns |= {name: chosen.measure(name, classes.codes, classes.weights) for name in CLASS_MEASURES}
+        return pd.DataFrame(columns, index=places)
+
+
+# Graphviz reads backslash codes and HTML entities in labels.
+_DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": " ", "\r": " ", "\0": " "})
+
+
+def _own(sets: Array, edges: Ints, names: Sequence[str]) -> list[tuple[str, ...]]:
+    """Name what each packed set has beyond those that an edge leads to it from."""
+    own = sets.copy()
+    for smaller, larger in edges.tolist():
+        own[larger] &= ~sets[smaller]
+    return [named(names, unpack(row, len(names))) for row in own]
+
+
+def named(names: Sequence[str], mask: Bools) -> tuple[str, ...]:
+    return tuple(names[place] for place in np.flatnonzero(mask).tolist())
+
+
+def abridged(names: Iterable[str], limit: int) -> list[str]:
+    """Give at most ``limit`` items, the last of which counts those left out."""
+    every = list(names)
+    return every if len(every) <= limit else [*every[: limit - 1], f"… {len(every) - limit + 1:,} more"]
+
+
+def html_table(caption: str, frame: pd.DataFrame) -> str:
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(caption)}</p>{frame.to_html()}</div>'

@@ -1,0 +1,172 @@
+"""Tables to crosses: a cross table as it stands, and any other by nominal and threshold scaling."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pellucid.arrays import Array, Bools, Floats
+from pellucid.errors import PellucidError, suggestion
+from pellucid.table.cells import as_texts, from_pandas, object_array
+from pellucid.table.dates import format_date, parse_dates
+from pellucid.table.frames import as_frame
+from pellucid.table.inference import infer_table
+from pellucid.table.layout import log
+from pellucid.table.schema import BLANK, Column, Table
+from pellucid.table.target import Target
+
+_CROSSES = frozenset({"x", "×", "х"})  # the last is Cyrillic
+_YES = _CROSSES | {"1", "true"}
+_MARKS = _YES | {"", ".", "-", "0", "false"}
+
+Cuts = Mapping[str, Sequence[Any]]
+
+
+def scale(table: Table, bins: int, cuts: Cuts | None, blanks: bool) -> Iterator[tuple[str, Bools]]:
+    """Give each attribute's name and its objects."""
+    if not isinstance(bins, int | np.integer) or not 2 <= bins <= 1000:
+        raise PellucidError(f"bins (--bins) must be a whole number from 2 to 1000, not {bins!r}.")
+    cuts = {str(name): points for name, points in (cuts or {}).items()}
+    ordered = [column.name for column in table.columns if column.kind in ("number", "date")]
+    for name in cuts:
+        if name not in ordered:
+            raise PellucidError(f"cuts names {name!r}, which is no number or date column.{suggestion(name, ordered)}")
+    for index in table.usable:
+        column, values = table.columns[index], table[index]
+        if column.kind == "category":
+            yield from ((f"{column.name} = {level}", values == code) for code, level in enumerate(column.levels))
+            missing = values == BLANK
+        else:
+            missing = np.isnan(values)
+            given = cuts.get(column.name)
+            points = _quantile_cuts(values[~missing], bins, column) if given is None else _given_cuts(given, column)
+            yield from _thresholds(column, values, points)
+        if blanks and missing.any():
+            yield f"{column.name} is blank", missing
+
+
+def typed(X: Any, column_types: Mapping[str, str] | None) -> Table:
+    frame = as_frame(X)
+    if not frame.n_rows:
+        raise PellucidError("The table has no rows.")
+    ones = np.ones(frame.n_rows)
+    one_class = Target(np.zeros(1), np.zeros(frame.n_rows, np.intp), ones, ones, None, frame.n_rows, "", [])
+    table, notes = infer_table(frame, one_class, column_types)
+    for note in notes:
+        log.info(note)
+    return table
+
+
+def _thresholds(column: Column, values: Floats, points: list[float]) -> Iterator[tuple[str, Bools]]:
+    for cut in points:
+        written = format_date(cut) if column.kind == "date" else repr(cut + 0.0).removesuffix(".0")
+        yield f"{column.name} <= {written}", values <= cut
+        yield f"{column.name} > {written}", values > cut
+
+
+def _given_cuts(given: Sequence[Any], column: Column) -> list[float]:
+    texts = [str(cut) for cut in np.ravel(given)]
+    if column.kind == "date":
+        day_first, month_first = parse_dates(texts)
+        points = np.where(np.abs(day_first - month_first) > 0, np.nan, np.fmax(day_first, month_first))
+    else:
+        points = np.asarray(pd.to_numeric(object_array(np.ravel(given)), errors="coerce"), float)
+    if not np.isfinite(points).all():
+        wanted = "dates written YYYY-MM-DD" if column.kind == "date" else "finite numbers"
+        raise PellucidError(f"The cuts of {column.name!r} must be {wanted}, not {texts}.")
+    return sorted(set(points.tolist()))
+
+
+def _quantile_cuts(values: Floats, bins: int, column: Column) -> list[float]:
+    """Cut between neighbouring values: all of them if they are few, else those nearest to the quantiles."""
+    distinct, counts = np.unique(values, return_counts=True)
+    gaps = np.arange(len(distinct) - 1)
+    if len(distinct) > bins:
+        below = counts.cumsum()[:-1]
+        gaps = np.unique([np.abs(below - len(values) * k / bins).argmin() for k in range(1, bins)])
+    pairs = zip(distinct[gaps].tolist(), distinct[gaps + 1].tolist(), strict=True)
+    return [low if column.kind == "date" else _short(low, high) for low, high in pairs]
+
+
+def _short(low: float, high: float) -> float:
+    rounded = (float(f"{value:.{digits}g}") for digits in range(1, 17) for value in (low, low / 2 + high / 2))
+    return next((value for value in rounded if low <= value < high), low)
+
+
+def row_names(frame: Any) -> list[str] | None:
+    """Give a DataFrame's index as names, unless it only counts the rows."""
+    if not isinstance(frame, pd.DataFrame) or frame.index.equals(pd.RangeIndex(len(frame))):
+        return None
+    return list(map(str, frame.index))
+
+
+def with_row_names(table: pd.DataFrame, column: str | None) -> pd.DataFrame:
+    """Make the index of the column that names the objects: the one given, else the first if it looks the part."""
+    if column is None and _first_names_rows(table):
+        column = table.columns[0]
+        log.info(f"The column {column!r} names the objects.")
+    if column is None:
+        return table
+    cells = as_texts(from_pandas(table[column]))
+    names = cells.spread([text.strip() for text in cells.texts], np.nan, object)
+    return table.drop(columns=column).set_axis(np.where(cells.codes < 0, (table.index + 1).map(str), names))
+
+
+def _first_names_rows(table: pd.DataFrame) -> bool:
+    if table.shape[1] < 2:
+        return False
+    first = table.iloc[:, 0]
+    if table.columns[0] == "column_1" and table.columns[1] != "column_2":
+        return True
+    if set(_marks(first)[0]) <= _MARKS:
+        return False
+    if _has_crosses(table.iloc[:, 1:]):
+        return True
+    if first.dtype.kind in "iu":
+        return bool((np.diff(first) == 1).all()) and first.iloc[0] in (0, 1)
+    return (
+        first.dtype.kind == "O"
+        and first.is_unique
+        and bool(np.isnan(np.fmax(*parse_dates(_marks(first)[0][:9]))).any())
+    )
+
+
+def cross_table(table: pd.DataFrame) -> Bools | None:
+    """Give the crosses of a table of X or of 0 and 1, or None if the table is many-valued."""
+    crosses = np.zeros(table.shape, bool)
+    for place, name in enumerate(table.columns):
+        marks, codes = _marks(table[name])
+        if stray := [code for code, mark in enumerate(marks) if mark not in _MARKS]:
+            if not _has_crosses(table):
+                return None
+            row = int(np.isin(codes, stray).argmax())
+            raise PellucidError(
+                f"This looks like a cross table, but row {row + 1} of the column {name!r} has "
+                f"{table[name].iloc[row]!r}. Write X or leave the cell empty. If the column names the objects or "
+                "their classes, say so with --objects or --target."
+            )
+        crosses[:, place] = _crosses(marks, codes)
+    return crosses
+
+
+def as_labels(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Turn a column of X into booleans, since its blanks are a class."""
+    if not _has_crosses(column.to_frame()):
+        return column
+    return pd.Series(_crosses(*_marks(column)), name=column.name)
+
+
+def _crosses(marks: list[str], codes: Array) -> Bools:
+    return np.array([*(mark in _YES for mark in marks), False]).take(codes)
+
+
+def _has_crosses(table: pd.DataFrame) -> bool:
+    """Tell whether most of the columns in use hold marks, with X among them."""
+    used = [marks for name in table.columns if (marks := set(_marks(table[name])[0]))]
+    return 2 * sum(bool(marks <= _MARKS and marks & _CROSSES) for marks in used) > len(used)
+
+
+def _marks(column: "pd.Series[Any]") -> tuple[list[str], Array]:
+    cells = as_texts(from_pandas(column))
+    return [text.strip().casefold() for text in cells.texts], cells.codes
