@@ -125,15 +125,28 @@ def _names(given: Sequence[str] | None, count: int, noun: str, prefix: str) -> S
 
 @njit(cache=True)
 def _transpose(words: Array, flipped: Array) -> None:
-    n, width = words.shape
-    source, target, stride = tail(words, 0), tail(flipped, 0), flipped.shape[1]
-    for block in range((n + 63) >> 6):
+    (n, width), height = words.shape, flipped.shape[1]
+    for h in range((n + 63) >> 6):
         for w in range(width):
-            for row in range(64 * block, min(n, 64 * block + 64)):
-                word = source[row * width + w]
-                while word:
-                    target[(64 * w + lowest_bit(word)) * stride + block] |= 1 << (row & 63)
-                    word &= word - 1
+            block, cells = tail(words, 64 * h * width + w), tail(flipped, 64 * w * height + h)
+            flip_block(block, min(64, n - 64 * h), width, -1, cells, height)
+
+
+@njit(cache=True, forceinline=True)
+def flip_block(words: Array, count: int, step: int, mask: int, cells: Array, cell_step: int) -> None:
+    """Set bit i of cell j wherever word i, masked, has bit j. There are at most 64 words."""
+    # Listing the words that have any bit spares a sparse block many mispredicted branches.
+    occupied = i = 0
+    while i < count:
+        occupied |= (words[i * step] & mask != 0) << i
+        i += 1
+    while occupied:
+        i = lowest_bit(occupied)
+        word = words[i * step] & mask
+        while word:
+            cells[lowest_bit(word) * cell_step] |= 1 << i
+            word &= word - 1
+        occupied &= occupied - 1
 
 
 @njit(cache=True)
@@ -155,6 +168,4 @@ def intersect(sets: Array, width: int, choice: Array, choice_width: int, common:
 def _intersect_each(sets: Array, choices: Array, common: Array) -> None:
     width, choice_width = common.shape[1], choices.shape[1]
     for i in range(len(choices)):
-        intersect(
-            tail(sets, 0), width, tail(choices, i * choice_width), choice_width, tail(common, i * width), np.int64(0)
-        )
+        intersect(tail(sets, 0), width, tail(choices, i * choice_width), choice_width, tail(common, i * width), 0)

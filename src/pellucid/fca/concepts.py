@@ -60,7 +60,8 @@ class Concept:
         shown = ", ".join(names[:SHOWN_NAMES]) + (
             f", and {len(names) - SHOWN_NAMES:,} more" * (len(names) > SHOWN_NAMES)
         )
-        return f"<Concept {'any of ' * (self.concepts.kind == 'disjunctive')}{{{shown}}}: {counted(self.support, 'object')}>"
+        kind = "any of " if self.concepts.kind == "disjunctive" else ""
+        return f"<Concept {kind}{{{shown}}}: {counted(self.support, 'object')}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -167,9 +168,9 @@ def mine(
     level: int | None = None,
     max_concepts: int | None = None,
 ) -> Concepts:
-    """Find the concepts with at least `min_support` objects; with `level`, the closures of at most that many attributes.
+    """Find the concepts with at least `min_support` objects; with `level`, the closures of up to so many attributes.
 
-    The order is the same on every run, with smaller intents tending to come first. A search that passes `max_concepts`
+    The order is the same on every run, the smallest intent first. A search that passes `max_concepts`
     is refused: by default 5,000,000, and fewer beyond 384 attributes, so that the intents stay within 256 MB.
     """
     if kind not in KINDS:
@@ -214,7 +215,8 @@ def _refusal(limit: int, min_support: int, kind: str, level: int | None) -> str:
         advice = f"Raise the minimum support (min_support is {min_support:,}), or {shallower}"
     else:
         advice = f"A minimum support does not shorten this search: {shallower}"
-    return f"The search passed the limit of {counted(limit, f'{kind} concept')}. {advice}. With memory to spare, raise max_concepts."
+    passed = f"The search passed the limit of {counted(limit, f'{kind} concept')}"
+    return f"{passed}. {advice}. With memory to spare, raise max_concepts."
 
 
 def _named(members: Words, names: Sequence[str]) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ if its closure adds no earlier one. Each concept on the search path owns a frame
 
     header     the parent's frame, the number of rows, the concept's number, the frame's end
     intent     by rank
-    live       the attributes that a descendant may still add
+    live       the attributes that a descendant may still add; one found too rare is struck out
     untried    those of them not yet tried here; the last is tried first
-    blockers   per tried attribute, the first attribute that its closure adds: -1 if it is too rare
+    blockers   per tried attribute, the first attribute that its closure adds
     rows       the extent's rows, each followed by its weight; rows equal on the live attributes are intersected
     columns    per live attribute, the set of those rows that have it
 
@@ -19,11 +19,13 @@ from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Array, Ints
-from pellucid.fca.bitsets import Incidence, Words, full_set, pack, sizes, transpose, word_count
+from pellucid.fca.bitsets import Incidence, Words, flip_block, full_set, pack, sizes, transpose, word_count
 from pellucid.fca.words import WORK_PER_CALL, highest_bit, lowest_bit, signed, stir, tail
 
 PARENT, N_ROWS, CONCEPT, END, HEADER = range(5)
 DONE = -1
+# So many rows have nearly every attribute between them, and it does not pay to look which.
+MANY_ROWS = 256
 
 
 class TooManyConcepts(Exception):
@@ -58,7 +60,7 @@ def all_concepts(incidence: Incidence, min_support: int, limit: int) -> tuple[Wo
             room = min(2 * room, limit + 2)
             intents, supports = _enlarged(intents, found, room), _enlarged(supports, found, room)
         frame, found = _search(
-            stack, frame, ranked, unrolled, min_support, members, slots, signed(intents), supports[:-1], found
+            stack, frame, ranked, unrolled, max(1, min_support), members, slots, signed(intents), supports[:-1], found
         )
         progress.advance("Finding concepts", found, None)
 
@@ -110,6 +112,8 @@ def _search(
     m, full_width = len(ranked), intents.shape[1]
     width = len(unrolled) if len(unrolled) else (m + 63) >> 6
     rows_at, chosen, work = HEADER + 3 * width + m, tail(members, 0), 0
+    # Rare attributes are worth counting out early only where there are many.
+    times = 1 if len(unrolled) else min(min_support, 16)
     while frame != DONE and work < WORK_PER_CALL and found < len(supports):
         node = tail(stack, frame)
         if 2 * node[END] - frame > len(stack):
@@ -124,7 +128,7 @@ def _search(
         count, support = _gather(column, height, rows, width, chosen)
         work += (count + 4) * width + height
         if support < min_support:
-            blockers[attribute] = -1
+            node[HEADER + width + (attribute >> 6)] ^= 1 << (attribute & 63)
             continue
         child = tail(stack, node[END])
         intent, closure = tail(node, HEADER), tail(child, HEADER)
@@ -140,7 +144,7 @@ def _search(
         found += 1
 
         live = tail(child, HEADER + width)
-        n_live = _find_live(node, width, chosen, count, rows, attribute, closure, live)
+        n_live = _find_live(node, width, chosen, count, rows, attribute, times, child)
         if n_live:
             merged = tail(child, rows_at)
             n_rows = _merge(rows, width, chosen, count, live, tail(slots, 0), merged)
@@ -180,9 +184,11 @@ def _gather(column: Array, height: int, rows: Array, width: int, chosen: Array) 
 @njit(cache=True, forceinline=True)
 def _close(rows: Array, width: int, chosen: Array, count: int, intent: Array, attribute: int, closure: Array) -> int:
     """Intersect the chosen rows, unless that adds an earlier attribute. Give the first attribute added."""
+    # Three rows leave nothing in most words of a sparse context.
+    one, two, three = tail(rows, chosen[0]), tail(rows, chosen[count >> 1]), tail(rows, chosen[count - 1])
     for w in range(width):
-        added, i = rows[chosen[0] + w] & ~intent[w], 1
-        while i < count and (added or width <= 2):
+        added, i = one[w] & two[w] & three[w] & ~intent[w], 1
+        while (added or width <= 2) and i < count - 1:
             added &= rows[chosen[i] + w]
             i += 1
         if added and 64 * w + lowest_bit(added) < attribute:
@@ -204,27 +210,48 @@ def _add_unranked(intent: Array, closure: Array, width: int, ranked: Array, writ
 
 @njit(cache=True, forceinline=True)
 def _find_live(
-    node: Array, width: int, chosen: Array, count: int, rows: Array, attribute: int, closure: Array, live: Array
+    node: Array, width: int, chosen: Array, count: int, rows: Array, attribute: int, times: int, child: Array
 ) -> int:
     """Set the child's live and untried attributes: later ones that its rows have and nothing earlier blocks."""
-    blockers, n_live = tail(node, HEADER + 3 * width), 0
+    blockers, closure, n_live = tail(node, HEADER + 3 * width), tail(child, HEADER), 0
     for w in range(width):
         word = node[HEADER + width + w] & ~node[HEADER + 2 * width + w] & ~closure[w]
         kept = 0
         if word:
-            present, i = 0, 0
-            while i < count:
-                present |= rows[chosen[i] + w]
-                i += 1
-            word &= present
+            if count <= MANY_ROWS:
+                word &= _repeated(tail(rows, w), tail(rows, width), chosen, count, times)
             while word:
                 bit = lowest_bit(word)
                 is_open = blockers[64 * w + bit] >= attribute
                 kept |= is_open << bit
                 n_live += is_open
                 word &= word - 1
-        live[w] = live[width + w] = kept
+        child[HEADER + width + w] = child[HEADER + 2 * width + w] = kept
     return n_live
+
+
+@njit(cache=True, forceinline=True)
+def _repeated(words: Array, weights: Array, chosen: Array, count: int, times: int) -> int:
+    """Give the bits that the chosen words have at least 1 to 16 times: those whose four-bit counter overflows."""
+    reached = i = 0
+    if times == 1:
+        while i < count:
+            reached |= words[chosen[i]]
+            i += 1
+        return reached
+    start = 16 - times
+    ones, twos, fours, eights = -(start & 1), -(start >> 1 & 1), -(start >> 2 & 1), -(start >> 3)
+    for i in range(count):
+        left = min(weights[chosen[i]], times)
+        while left:
+            carry = words[chosen[i]]
+            ones, carry = ones ^ carry, ones & carry
+            twos, carry = twos ^ carry, twos & carry
+            fours, carry = fours ^ carry, fours & carry
+            eights, carry = eights ^ carry, eights & carry
+            reached |= carry
+            left -= 1
+    return reached
 
 
 @njit(cache=True, forceinline=True)
@@ -234,9 +261,12 @@ def _merge(rows: Array, width: int, chosen: Array, count: int, live: Array, slot
     mask, n_rows = (1 << n_bits) - 1, 0
     for slot in range(mask + 1):
         slots[slot] = -1
+    first = 0
+    while width > 2 and not live[first]:
+        first += 1
     for i in range(count):
         row, code, any_live = tail(rows, chosen[i]), 0, 0
-        for w in range(width):
+        for w in range(first, width):
             code = stir(code, row[w] & live[w])
             any_live |= row[w] & live[w]
         if not any_live:
@@ -244,7 +274,7 @@ def _merge(rows: Array, width: int, chosen: Array, count: int, live: Array, slot
         slot = (code >> (64 - n_bits)) & mask
         while slots[slot] >= 0:
             twin, differences = tail(merged, slots[slot] * (width + 1)), 0
-            for w in range(width):
+            for w in range(first, width):
                 differences |= (twin[w] ^ row[w]) & live[w]
             if not differences:
                 for w in range(width):
@@ -271,8 +301,5 @@ def _fill_columns(rows: Array, n_rows: int, width: int, live: Array, columns: Ar
             while word:
                 cells[lowest_bit(word) * height] = 0
                 word &= word - 1
-            for row in range(64 * h, min(n_rows, 64 * h + 64)):
-                word = rows[row * (width + 1) + w] & live[w]
-                while word:
-                    cells[lowest_bit(word) * height] |= 1 << (row & 63)
-                    word &= word - 1
+            block = tail(rows, 64 * h * (width + 1) + w)
+            flip_block(block, min(64, n_rows - 64 * h), width + 1, live[w], cells, height)

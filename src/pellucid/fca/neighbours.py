@@ -67,8 +67,8 @@ def _refine(
         intent, first = tail(intents, done * width), n
         for h in range(height):
             extent[h] = tail(everyone, 0)[h]
-        work += height + intersect(by_column, height, intent, width, extent, np.int64(0))
-        used = drop_empty_words(extent, np.int64(0), height, places)
+        work += height + intersect(by_column, height, intent, width, extent, 0)
+        used = drop_empty_words(extent, 0, height, places)
         _find_present(by_row, width, extent, places, used, tail(everything, 0), present)
         size, n_present = _count(by_column, height, extent, places, used, intent, present, width, counts)
         work += n_present * (used + SAMPLED_ROWS * width)
@@ -113,7 +113,7 @@ def drop_empty_words(words: Array, start: int, stop: int, places: Array) -> int:
 def _find_present(
     rows: Array, width: int, extent: Array, places: Array, used: int, everything: Array, present: Array
 ) -> None:
-    """Set the attributes that the extent's objects may have: all of them, where finding out costs more than it saves."""
+    """Set the attributes that the extent's objects may have: all, where finding out costs more than it saves."""
     support = 0
     for u in range(used):
         support += count_bits(extent[u])
@@ -203,7 +203,7 @@ def _verify(
     added: Array,
     width: int,
 ) -> bool:
-    """Leave in `added` what the attribute implies. Refuse a closure that an earlier one gives, or that is no neighbour."""
+    """Leave in `added` what the attribute implies. Refuse a repeated closure and, if asked, one that is no cover."""
     column, support = tail(columns, attribute * height), counts[attribute]
     for w in range(width):
         word = added[w]

@@ -14,6 +14,7 @@ from pellucid.simd import vector_code
 
 # About how many word operations a kernel does before it returns to Python, which then notices Ctrl-C.
 WORK_PER_CALL = 20_000_000
+pointer_to: Any = types.CPointer
 
 
 def signed(words: Array) -> Array:
@@ -68,7 +69,7 @@ def _tail(typing: Any, array: Any, start: Any) -> Any:
             args[0] if is_pointer else context.make_array(array)(context, builder, args[0]).data, args[1:]
         )
 
-    return types.CPointer(array.dtype)(array, types.intp), generate
+    return pointer_to(array.dtype)(array, types.intp), generate
 
 
 overload(lowest_bit, strict=False)(lambda word: lambda word: _lowest_bit(word))
