@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from pellucid import PellucidError
+from pellucid import PellucidError, PellucidWarning
 from pellucid.fca import Context
 
 CROSSES = [[True, False, True], [False, True, True], [False, False, False]]
@@ -171,6 +171,11 @@ def test_cross_tables_without_object_names(read, text):
 def test_a_slip_in_a_cross_table_is_not_scaled(read):
     with pytest.raises(PellucidError, match="row 2 of the column 'c' has 'XX'"):
         read(",a,b,c\nduck,X,,X\nbat,,X,XX\n", "a.csv")
+
+
+def test_a_blank_among_zeros_gets_a_warning(read):
+    with pytest.warns(PellucidWarning, match="1 blank"):
+        assert read("a,b\n1,0\n,1\n0,1\n", "a.csv").extent("a") == ("g1",)
 
 
 def test_a_many_valued_table_is_scaled(read):

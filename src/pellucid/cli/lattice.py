@@ -107,7 +107,7 @@ def lattice(
             console.note(f"{svg} shows the {max_drawn} most supported of {len(found):,} concepts. See --max-drawn.")
     console.result(f"{counted(context.n_objects, 'object')}, {counted(context.n_attributes, 'attribute')}")
     console.result(f"{counted(len(found), 'concept')}, {counted(len(found.edges), 'edge')}")
-    if top and len(found):
+    if top and found.concepts.supports.any():
         console.result(_best(found, measure or ("support" if target is None else "f_measure"), top, labels))
 
 

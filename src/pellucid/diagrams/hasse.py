@@ -18,7 +18,8 @@ _MARGIN = 16
 _GAP = 18
 _LAYER_GAP = 34
 _LABEL_LINES = 5
-_LABEL_CELLS = 32
+_LABEL_CELLS = 40
+_NAMED_OBJECTS = 100
 _TOOLTIP_NAMES = 50
 
 
@@ -66,10 +67,14 @@ def _nodes(lattice: Lattice) -> list[_Node]:
             f"Attributes: {', '.join(abridged(concept.intent, _TOOLTIP_NAMES)) or 'none'}",
             f"Objects: {', '.join(abridged(concept.extent, _TOOLTIP_NAMES)) or 'none'}",
         ]
-        # A few names out of very many say nothing, and the node gives the count.
-        named = objects if len(objects) <= 4 * _LABEL_LINES else ()
+        named = objects if _names_objects(lattice) else ()
         nodes.append(_Node(f"{concept.support:,}", _label(attributes), _label(named), tooltip))
     return nodes
+
+
+def _names_objects(lattice: Lattice) -> bool:
+    """A few names out of very many would say nothing, and the nodes give the counts."""
+    return lattice.context.n_objects <= _NAMED_OBJECTS
 
 
 def _label(names: tuple[str, ...]) -> list[str]:
@@ -81,11 +86,13 @@ def _caption(shown: Lattice, n_concepts: int) -> list[tuple[str, str]]:
     if len(shown) < n_concepts:
         size = f"The {len(shown)} most supported of {size}"
     side = "above" if shown.concepts.kind == "conjunctive" else "below"
-    return [
+    lines = [
         (f"{size}. The number in a node counts its objects.", _INK),
-        (f"A concept has the attributes written at it and {side} it,", _ATTRIBUTE),
-        ("and the objects written at it and below it. Long lists of them are left out.", _OBJECT),
+        (f"A concept has the attributes written at it and {side} it.", _ATTRIBUTE),
     ]
+    if _names_objects(shown):
+        lines.append(("It has the objects written at it and below it.", _OBJECT))
+    return lines
 
 
 def _levels(nodes: list[_Node], layers: list[int], gap: float) -> tuple[list[float], float]:

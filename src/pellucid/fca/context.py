@@ -16,6 +16,7 @@ from pellucid.fca.concepts import Concepts, mine
 from pellucid.fca.lattice import Lattice, html_table, named
 from pellucid.files import FilePath
 from pellucid.table.categories import group_by
+from pellucid.table.layout import log
 from pellucid.table.reading import ReadOptions, _opened, read_table
 
 Names: TypeAlias = str | Iterable[str]
@@ -266,4 +267,7 @@ def _read_table(path: FilePath, target: str | None, options: dict[str, Any]) -> 
     crosses = None if scale else scaling.cross_table(table)
     if crosses is None:
         return Context.from_frame(table, **scale), labels
-    return Context(crosses, scaling.row_names(table), list(table.columns)), labels
+    names = scaling.row_names(table)
+    if names is None and labels is None and table.isna().any(axis=None):
+        log.info("Empty rows, if any, were skipped. To keep an object without attributes, give it a name or a 0.")
+    return Context(crosses, names, list(table.columns)), labels

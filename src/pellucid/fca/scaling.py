@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pellucid.arrays import Array, Bools, Floats
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, counted, suggestion, warn
 from pellucid.table.cells import as_texts, from_pandas, object_array
 from pellucid.table.dates import format_date, parse_dates
 from pellucid.table.frames import as_frame
@@ -134,19 +134,24 @@ def _first_names_rows(table: pd.DataFrame) -> bool:
 
 def cross_table(table: pd.DataFrame) -> Bools | None:
     """Give the crosses of a table of X or of 0 and 1, or None if the table is many-valued."""
-    crosses = np.zeros(table.shape, bool)
+    crosses, n_unknown = np.zeros(table.shape, bool), 0
     for place, name in enumerate(table.columns):
         marks, codes = _marks(table[name])
         if stray := [code for code, mark in enumerate(marks) if mark not in _MARKS]:
-            if not _has_crosses(table):
-                return None
             row = int(np.isin(codes, stray).argmax())
-            raise PellucidError(
-                f"This looks like a cross table, but row {row + 1} of the column {name!r} has "
-                f"{table[name].iloc[row]!r}. Write X or leave the cell empty. If the column names the objects or "
-                "their classes, say so with --objects or --target."
-            )
+            found = f"row {row + 1} of the column {name!r} has {str(table[name].iloc[row])[:40]!r}"
+            if _has_crosses(table):
+                raise PellucidError(
+                    f"This looks like a cross table, but {found}. Write X or leave the cell empty. "
+                    "If the column names the objects or their classes, say so with --objects or --target."
+                )
+            log.info(f"The table is many-valued ({found}), so its columns are scaled.")
+            return None
+        if {"0", "false"}.intersection(marks):
+            n_unknown += int(np.count_nonzero(codes < 0))
         crosses[:, place] = _crosses(marks, codes)
+    if n_unknown:
+        warn(f"Read {counted(n_unknown, 'blank')} among the 0s and 1s as 0. To keep blanks apart, give --blanks.")
     return crosses
 
 
