@@ -180,7 +180,7 @@ def test_a_blank_among_zeros_gets_a_warning(read):
 
 def test_a_many_valued_table_is_scaled(read):
     context = read("fruit,colour,grams\nplum,blue,30\nkiwi,green,\nlime,green,65\n", "a.csv", blanks=True)
-    assert context.intent("plum") == ("colour = blue", "grams <= 30")
+    assert context.intent("plum") == ("colour = blue", "grams <= 50")
     assert context.intent("kiwi") == ("colour = green", "grams is blank")
 
 

@@ -322,3 +322,9 @@ def test_delimiters_are_counted_as_a_csv_reader_splits_them():
 def test_a_long_run_of_digits_in_a_text_column_stays_as_written(save):
     table = read_table(save("code,n\nA7,1\n" + "0070,100000000\n" * 500_000))
     assert table.code.value_counts().to_dict() == {"0070": 500_000, "A7": 1}
+
+
+@pytest.mark.parametrize("word", ["Ёж", "ß", "Ñu", "да"])
+def test_valid_utf_8_is_read_as_utf_8(tmp_path, word):
+    (tmp_path / "t.csv").write_text(f"name,n\n{word},1\ncat,2\n", encoding="utf-8")
+    assert read_table(tmp_path / "t.csv").name[0] == word

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from pellucid.builders.rulenet import cuts, kernels
+from pellucid.builders.rulenet import kernels
 from pellucid.builders.rulenet.bins import Bins
 from pellucid.builders.rulenet.points import Regression
 from pellucid.table.examples import Examples
+from pellucid.table.rounding import shortest
 from pellucid.table.schema import Column, Table
 
 TERMS = np.array([0, 0, 0, 1.5, 0.6])  # no prices, so a net gain is a gain
@@ -93,4 +94,4 @@ def test_bins_partition_the_values_in_order(seed):
     [(2, 3, 2), (9.98, 10.03, 10), (-3, 0, -2), (-0.2, 5, 0), (0.012, 0.013, 0.012), (1234, 1351, 1300), (19, 20, 19)],
 )
 def test_shortest_number(low, high, expected):
-    assert cuts.shortest(float(low), float(high)) == expected
+    assert shortest(float(low), float(high)) == expected

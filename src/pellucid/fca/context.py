@@ -17,7 +17,7 @@ from pellucid.fca.lattice import Lattice, html_table, named
 from pellucid.files import FilePath
 from pellucid.table.categories import group_by
 from pellucid.table.layout import log
-from pellucid.table.reading import ReadOptions, _opened, read_table
+from pellucid.table.reading import ReadOptions, opened, read_table
 
 Names: TypeAlias = str | Iterable[str]
 
@@ -242,7 +242,7 @@ def _read(path: FilePath, target: str | None, options: dict[str, Any]) -> tuple[
             raise PellucidError(f"The option {name} does not apply to {path}, which takes: {', '.join(allowed)}.")
     if parse is None:
         return _read_table(path, target, given)
-    with _opened(path) as (stream, _):
+    with opened(path) as (stream, _):
         context = Context(*parse(formats.read_text(stream, given.get("encoding"))))
     if target is None:
         return context, None

@@ -13,6 +13,7 @@ from pellucid.table.dates import format_date, parse_dates
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.layout import log
+from pellucid.table.rounding import shortest
 from pellucid.table.schema import BLANK, Column, Table
 from pellucid.table.target import Target
 
@@ -86,12 +87,7 @@ def _quantile_cuts(values: Floats, bins: int, column: Column) -> list[float]:
         below = counts.cumsum()[:-1]
         gaps = np.unique([np.abs(below - len(values) * k / bins).argmin() for k in range(1, bins)])
     pairs = zip(distinct[gaps].tolist(), distinct[gaps + 1].tolist(), strict=True)
-    return [low if column.kind == "date" else _short(low, high) for low, high in pairs]
-
-
-def _short(low: float, high: float) -> float:
-    rounded = (float(f"{value:.{digits}g}") for digits in range(1, 17) for value in (low, low / 2 + high / 2))
-    return next((value for value in rounded if low <= value < high), low)
+    return [low if column.kind == "date" else shortest(low, high) for low, high in pairs]
 
 
 def row_names(frame: Any) -> list[str] | None:

@@ -32,12 +32,13 @@ def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
         head = stream.read(_ENCODING_BYTES)
         if len(head) == _ENCODING_BYTES and (end := head.rfind(b"\n")) > 0:
             head = head[: end + end % 2]  # whole characters, in UTF-16 too
-        match = from_bytes(
+        matches = from_bytes(
             head, cp_isolation=["utf_8", "utf_16", "cp1252", "cp1251"], threshold=10, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        )
+        if (best := matches.best()) is None:
             raise _not_text()
-        encoding = match.encoding
+        # Legacy text is almost never valid UTF-8 by chance, whichever reading looks more like a language.
+        encoding = "utf_8" if any("utf_8" in match.could_be_from_charset for match in matches) else best.encoding
         if not encoding.startswith("utf"):
             log.info(f"Read the file as {encoding}. If letters look wrong, name its encoding with --encoding.")
     try:

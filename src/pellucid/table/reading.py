@@ -83,7 +83,7 @@ def read_table(
     options = ReadOptions(
         encoding=encoding, delimiter=delimiter, decimal=decimal, header=header, skip_rows=skip_rows, sheet=sheet
     )
-    with _opened(path) as (stream, _):
+    with opened(path) as (stream, _):
         source = _source(stream, options)
         if isinstance(source, Parquet | pd.DataFrame):
             frame = source.read() if isinstance(source, Parquet) else source
@@ -111,7 +111,7 @@ def read_chunks(
     model's columns, settle where the header is. Memory does not grow with delimited text or Parquet.
     """
     numbers = set(numbers).difference(options.get("text", ()))
-    with _opened(path) as (stream, raw):
+    with opened(path) as (stream, raw):
         size = raw.seek(0, 2)
         raw.seek(0)
         source = _source(stream, options)
@@ -141,7 +141,7 @@ def _pieces(
 
 
 @contextmanager
-def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+def opened(path: FilePath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Give the file's content, unpacked, and the file itself. Both can seek, and errors name the file."""
     file = Path(path).expanduser()
     try:

@@ -16,6 +16,7 @@ from pellucid.network.graph import Blank, Category, Input, Number
 from pellucid.network.scorecard import turned
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
+from pellucid.table.rounding import shortest
 from pellucid.threads import Mapper
 
 # A parent's screening is reused for this many rounds, since one new line changes the residuals little.
@@ -124,7 +125,7 @@ class Search:
         cut = 0.0
         # A sharp edge inside a bin looks like a narrow ramp until the step is put on the edge itself.
         if crisp[KIND] == kernels.STEP and crisp[NET] > 0.5 * ramp[NET]:
-            cut = cuts.shortest(*self._place_step(pair, crisp), date)
+            cut = shortest(*self._place_step(pair, crisp), date)
             if self._separates(pair, cut):
                 ramp[NET] = -np.inf
         best = ramp if ramp[NET] > crisp[NET] + kernels.TOLERANCE else crisp
