@@ -7,7 +7,7 @@ import pytest
 
 from pellucid import progress
 from pellucid.errors import PellucidError
-from pellucid.fca import measures
+from pellucid.fca import Context, measures
 from pellucid.fca.bitsets import Incidence, pack, transpose, unpack
 from pellucid.fca.concepts import KINDS, mine
 from pellucid.fca.covering import covering_edges
@@ -81,6 +81,41 @@ def test_both_searches_and_both_edge_finders_agree_on_larger_contexts(shape, den
     assert sorted(covering_edges(deep).tolist()) == sorted(covering_edges(deep[:]).tolist())
 
 
+@pytest.mark.parametrize("support", [2, 5, 16, 17, 40])
+def test_minimum_support_on_a_wide_skewed_context(support):
+    matrix = np.random.default_rng(2).random((1500, 300)) < 0.7 * np.arange(1, 301) ** -0.6
+    incidence = Incidence.of(np.vstack([matrix, matrix[:200]]))
+    every, frequent = mine(incidence), mine(incidence, support)
+    expected = every[every.supports >= support]
+    assert np.array_equal(frequent.intents, expected.intents)
+    assert np.array_equal(frequent.supports, expected.supports)
+
+
+KNOWN_COUNTS = {
+    "par1red.cxt": (1, 0),
+    "eu_countries_burmeister.cxt": (6, 7),
+    "par7.cxt": (15, 17),
+    "livingbeings_en.cxt": (19, 32),
+    "livingbeings_de.cxt": (19, 32),
+    "tealady.cxt": (65, 148),
+    "music_en.cxt": (163, 507),
+    "seasoningplanner_de.cxt": (532, 1593),
+    "bob-ross.cxt": (3463, 12_935),
+    "segments.cxt": (11_878, 54_959),
+    "mushroom.dat": (238_710, 1_370_991),
+}
+
+
+@pytest.mark.parametrize("name", KNOWN_COUNTS)
+def test_known_counts(shared, name):
+    concepts = mine(Context.read(shared / "data" / "contexts" / name))
+    assert (len(concepts), len(covering_edges(concepts))) == KNOWN_COUNTS[name]
+
+
+def test_known_count_of_chess(shared):
+    assert len(mine(Context.read(shared / "data" / "contexts" / "chess.dat"), 1350)) == 1_015_772
+
+
 def test_a_long_chain_outgrows_the_first_stack():
     concepts = mine(Incidence.of(np.tri(400, dtype=bool)))
     assert sorted(concepts.supports) == list(range(1, 401))
@@ -135,6 +170,11 @@ def test_packing_and_transposing(shape):
     for matrix in matrices(*shape):
         assert np.array_equal(unpack(pack(matrix), shape[1]), matrix)
         assert np.array_equal(transpose(pack(matrix), shape[1]), pack(matrix.T))
+
+
+def test_transposing_in_several_calls():
+    matrix = np.random.default_rng(3).random((200, 1), np.float32) < np.linspace(0, 0.1, 150_000, dtype=np.float32)
+    assert np.array_equal(unpack(transpose(pack(matrix), 150_000), 200), matrix.T)
 
 
 def test_concepts_are_a_sequence_with_names():

@@ -47,7 +47,9 @@ def sizes(words: Words) -> Ints:
 def transpose(words: Words, n_bits: int) -> Words:
     """Turn n sets over n_bits members into n_bits sets over n members."""
     flipped = np.zeros((n_bits, word_count(len(words))), np.uint64)
-    _transpose(signed(words), signed(flipped))
+    step = 1 + WORK_PER_CALL // (1000 * words.shape[1])
+    for first in range(0, flipped.shape[1], step):
+        _transpose(signed(words[64 * first : 64 * (first + step)]), signed(flipped), first)
     return flipped
 
 
@@ -124,11 +126,11 @@ def _names(given: Sequence[str] | None, count: int, noun: str, prefix: str) -> S
 
 
 @njit(cache=True)
-def _transpose(words: Array, flipped: Array) -> None:
+def _transpose(words: Array, flipped: Array, first: int) -> None:
     (n, width), height = words.shape, flipped.shape[1]
     for h in range((n + 63) >> 6):
         for w in range(width):
-            block, cells = tail(words, 64 * h * width + w), tail(flipped, 64 * w * height + h)
+            block, cells = tail(words, 64 * h * width + w), tail(flipped, 64 * w * height + first + h)
             flip_block(block, min(64, n - 64 * h), width, -1, cells, height)
 
 

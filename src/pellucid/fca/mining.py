@@ -20,12 +20,13 @@ from numba import njit
 from pellucid import progress
 from pellucid.arrays import Array, Ints
 from pellucid.fca.bitsets import Incidence, Words, flip_block, full_set, pack, sizes, transpose, word_count
-from pellucid.fca.words import WORK_PER_CALL, highest_bit, lowest_bit, signed, stir, tail
+from pellucid.fca.words import WORK_PER_CALL, highest_bit, lowest_bit, prefetch, signed, stir, tail
 
 PARENT, N_ROWS, CONCEPT, END, HEADER = range(5)
 DONE = -1
 # So many rows have nearly every attribute between them, and it does not pay to look which.
 MANY_ROWS = 256
+LOOK_AHEAD = 12
 
 
 class TooManyConcepts(Exception):
@@ -44,7 +45,7 @@ def all_concepts(incidence: Incidence, min_support: int, limit: int) -> tuple[Wo
     ranked = np.argsort(counts, kind="stable")
     ranked = ranked[(counts[ranked] >= max(1, min_support)) & (counts[ranked] < n)]
     stack = _root_frame(incidence.columns[ranked], n)
-    members, slots = np.empty(n, np.int64), np.empty(4 * n + 4, np.int32)
+    members, slots = np.empty(n + 1, np.int64), np.empty(4 * n + 4, np.int32)
     # A tuple's length is known to the compiler, which unrolls the loops over one word or two.
     unrolled = (0,) * word_count(len(ranked)) if len(ranked) <= 128 else ()
 
@@ -172,12 +173,19 @@ def _gather(column: Array, height: int, rows: Array, width: int, chosen: Array) 
     count = support = 0
     for h in range(height):
         word = column[h]
+        # Taking two bits whether or not they are there spares a sparse column most of its mispredicted branches.
+        for _ in range(2 if width > 2 else 0):
+            chosen[count] = (64 * h + lowest_bit(word | -1 << 63)) * (width + 1)
+            count += word != 0
+            word &= word - 1
         while word:
-            start = (64 * h + lowest_bit(word)) * (width + 1)
-            chosen[count] = start
-            support += rows[start + width]
+            chosen[count] = (64 * h + lowest_bit(word)) * (width + 1)
             count += 1
             word &= word - 1
+    i = 0
+    while i < count:
+        support += rows[chosen[i] + width]
+        i += 1
     return count, support
 
 
@@ -265,6 +273,9 @@ def _merge(rows: Array, width: int, chosen: Array, count: int, live: Array, slot
     while width > 2 and not live[first]:
         first += 1
     for i in range(count):
+        if width > 2 and i + LOOK_AHEAD < count:
+            for w in range(0, width + 1, 8):
+                prefetch(tail(rows, chosen[i + LOOK_AHEAD] + w))
         row, code, any_live = tail(rows, chosen[i]), 0, 0
         for w in range(first, width):
             code = stir(code, row[w] & live[w])

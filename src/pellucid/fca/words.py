@@ -6,6 +6,7 @@ Kernels see bitsets as int64, because Numba turns a mix of signed and unsigned i
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import njit, types
 from numba.extending import overload
 
@@ -35,6 +36,10 @@ def count_bits(word: int) -> int:
     return (int(word) % 2**64).bit_count()
 
 
+def prefetch(words: Array) -> None:
+    """Start loading the cache line at a pointer, which may be any address."""
+
+
 def tail(array: Array, start: int) -> Array:
     """A contiguous array, flattened, from `start` on. Compiled, a bare pointer: no size, checks or reference count."""
     return array.reshape(-1)[start:]
@@ -62,6 +67,17 @@ def _count_bits(typing: Any, word: Any) -> Any:
 
 
 @vector_code
+def _prefetch(typing: Any, words: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, flag = builder.bitcast(args[0], ir.IntType(8).as_pointer()), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        # For reading, into every level of the cache, as data.
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", (), shape), [address, *map(flag, (0, 3, 1))])
+
+    return types.void(words), generate
+
+
+@vector_code
 def _tail(typing: Any, array: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         is_pointer = isinstance(array, types.CPointer)
@@ -75,6 +91,7 @@ def _tail(typing: Any, array: Any, start: Any) -> Any:
 overload(lowest_bit, strict=False)(lambda word: lambda word: _lowest_bit(word))
 overload(highest_bit, strict=False)(lambda word: lambda word: _highest_bit(word))
 overload(count_bits, strict=False)(lambda word: lambda word: _count_bits(word))
+overload(prefetch, strict=False)(lambda words: lambda words: _prefetch(words))
 overload(tail, strict=False)(lambda array, start: lambda array, start: _tail(array, start))
 
 
