@@ -62,7 +62,7 @@ def _cover(intents: Array, holders: Array, everyone: Array, scratch: Array, done
         intent, start = tail(intents, done * width), done >> 6
         for h in range(start, height):
             left[h] = tail(everyone, 0)[h]
-        left[start] ^= 1 << (done & 63)
+        left[start] ^= np.int64(1) << (done & 63)
         work += height - start + intersect(tail(holders, 0), height, intent, width, left, start)
         used = drop_empty_words(left, start, height, places)
         for u in range(used):

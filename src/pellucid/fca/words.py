@@ -3,7 +3,8 @@
 Kernels see bitsets as int64, because Numba turns a mix of signed and unsigned integers into floats.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -16,6 +17,8 @@ from pellucid.simd import vector_code
 # About how many word operations a kernel does before it returns to Python, which then notices Ctrl-C.
 WORK_PER_CALL = 20_000_000
 pointer_to: Any = types.CPointer
+# With compilation off, shifts must still wrap at 64 bits.
+_as_word = cast(Callable[[int], int], np.int64)
 
 
 def signed(words: Array) -> Array:
@@ -24,16 +27,16 @@ def signed(words: Array) -> Array:
 
 def lowest_bit(word: int) -> int:
     """The position of the lowest set bit, of which there must be one."""
-    return (int(word) & -int(word)).bit_length() - 1
+    return _as_word((int(word) & -int(word)).bit_length() - 1)
 
 
 def highest_bit(word: int) -> int:
     """The position of the highest set bit, of which there must be one."""
-    return (int(word) % 2**64).bit_length() - 1
+    return _as_word((int(word) % 2**64).bit_length() - 1)
 
 
 def count_bits(word: int) -> int:
-    return (int(word) % 2**64).bit_count()
+    return _as_word((int(word) % 2**64).bit_count())
 
 
 def prefetch(words: Array) -> None:
