@@ -13,10 +13,21 @@ from pellucid.model.file import json_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 
-ESTIMATORS = [pellucid.RuleNetClassifier()]
+ESTIMATORS = [
+    pellucid.RuleNetClassifier(),
+    pellucid.LatticeNetClassifier(n_concepts=8, max_attributes=16),
+    pellucid.HypothesisClassifier(max_attributes=16),
+]
+IN_RANDOM_BATCHES = (pellucid.LatticeNetClassifier,)
 
 
-@parametrize_with_checks(ESTIMATORS)
+def excused(estimator):
+    if not isinstance(estimator, IN_RANDOM_BATCHES):
+        return {}
+    return {"check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other mini-batches"}
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=excused)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pellucid.errors import PellucidError as PellucidError
     from pellucid.errors import PellucidWarning as PellucidWarning
+    from pellucid.estimators.hypothesis import HypothesisClassifier as HypothesisClassifier
+    from pellucid.estimators.lattice import LatticeNetClassifier as LatticeNetClassifier
     from pellucid.estimators.rulenet import RuleNetClassifier as RuleNetClassifier
     from pellucid.model import Model as Model
     from pellucid.model import load as load
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
 _HOMES = {
+    "HypothesisClassifier": "estimators.hypothesis",
+    "LatticeNetClassifier": "estimators.lattice",
     "Model": "model",
     "PellucidError": "errors",
     "PellucidWarning": "errors",
@@ -24,6 +28,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "fca":
+        return import_module("pellucid.fca")
     if name not in _HOMES:
         raise AttributeError(f"module 'pellucid' has no attribute {name!r}")
     return getattr(import_module(f"pellucid.{_HOMES[name]}"), name)

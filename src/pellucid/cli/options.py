@@ -1,6 +1,8 @@
 """Options that commands share. A field with its docstring is an option with its help."""
 
+import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
@@ -12,6 +14,9 @@ from pellucid.estimators.methods import METHODS
 
 if TYPE_CHECKING:
     from pellucid.table.reading import ReadOptions
+
+# Parameters that options outside the Model group set.
+_OWN_OPTIONS = {"column_types": "--type", "method": "--method", "n_jobs": "--jobs", "random_state": "--seed"}
 
 
 def _whole(_: object, tokens: Sequence[Token]) -> int:
@@ -49,7 +54,7 @@ class Roles:
 @_options("Model", 2)
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """Each field but `method` is the estimator's parameter of that name, and None leaves its default."""
+    """Each field but `method` and `set` is the estimator's parameter of that name, and None leaves its default."""
 
     method: Annotated[str, Parameter(help=f"How to build the network: {', '.join(METHODS)}.")] = "rulenet"
     max_conditions: Whole | None = None
@@ -58,16 +63,32 @@ class Method:
     """The most conditions joined by AND. [default: 3]"""
     crisp: bool | None = None
     """Use sharp cuts only, and no conditions that fade."""
+    kind: Literal["conjunctive", "disjunctive"] | None = None
+    """For lattice and hypothesis: join conditions by AND, or by OR. [default: conjunctive]"""
+    depth: Annotated[str | None, Parameter(metavar="N")] = None
+    """For lattice: how many levels of concepts, or auto. [default: 3]"""
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     """With two classes, the one that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
     """How much a class counts. May be repeated. The word balanced makes all classes count alike."""
+    set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
+    """Any other parameter of the method's estimator, as in activation=rectifier. May be repeated."""
 
     @property
     def parameters(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None and name != "method"}
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        del given["method"], given["set"]
+        if self.depth is not None:
+            given["depth"] = _value(self.depth)
         if self.class_weight is not None:
             given["class_weight"] = _class_weight(self.class_weight)
+        for name, text in pairs(self.set, "--set", "NAME=VALUE, as in activation=rectifier").items():
+            name = name.strip().replace("-", "_")
+            if option := _OWN_OPTIONS.get(name):
+                raise PellucidError(f"Give {name} with {option}, not with --set.")
+            if name in given:
+                raise PellucidError(f"{name} is given twice, once with --set. Leave one out.")
+            given[name] = _value(text)
         return given
 
 
@@ -122,6 +143,17 @@ def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
             raise PellucidError(f"{option} takes {form}; got {item!r}.")
         found[name] = value.strip()
     return found
+
+
+def _value(text: str) -> Any:
+    """Read a number, true, false, none, or a JSON list or mapping. All else is text."""
+    words = {"true": True, "false": False, "none": None}
+    if text.lower() in words:
+        return words[text.lower()]
+    for read in (int, float, json.loads):
+        with suppress(ValueError):
+            return read(text)
+    return text
 
 
 def _class_weight(items: tuple[str, ...]) -> str | dict[str, float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pellucid.errors import PellucidError, suggestion
 
-METHODS = {"rulenet": "RuleNetClassifier"}
+METHODS = {"rulenet": "RuleNetClassifier", "lattice": "LatticeNetClassifier", "hypothesis": "HypothesisClassifier"}
 
 
 def estimator_for(method: str, **parameters: Any) -> Any:
@@ -14,4 +14,10 @@ def estimator_for(method: str, **parameters: Any) -> Any:
         raise PellucidError(
             f"There is no method {method!r}.{suggestion(method, METHODS)} Choose from {', '.join(METHODS)}."
         )
-    return getattr(import_module(f"pellucid.estimators.{method}"), METHODS[method])(**parameters)
+    estimator = getattr(import_module(f"pellucid.estimators.{method}"), METHODS[method])()
+    known = estimator.get_params(deep=False)
+    for name in sorted(parameters.keys() - known.keys()):
+        raise PellucidError(
+            f"The method {method} has no setting {name!r}.{suggestion(name, known)} It has {', '.join(known)}."
+        )
+    return estimator.set_params(**parameters)

@@ -1,0 +1,1 @@
+"""Classifiers made of formal concepts, after Ushakov's thesis (HSE, 2017)."""
