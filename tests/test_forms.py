@@ -125,7 +125,7 @@ def test_a_long_table_falls_back_to_the_inequality():
 
 
 def test_a_large_network_is_summarised():
-    model = model_of(*TESTS, *(weighted_sum([(k, 0.5) for k in range(6)], 0, "tanh", "a concept") for _ in range(40)))
+    model = model_of(*TESTS, *(weighted_sum([(k, 0.5) for k in range(6)], 0, "tanh", "a concept") for _ in range(60)))
     assert "This is a summary" in str(model.rules())
-    assert "Syndromes of level 1: 40 units, 240 connections" in str(model.rules())
-    assert str(model.rules(full=True)).count("tanh(") == 40
+    assert "Syndromes of level 1: 60 units, 360 connections" in str(model.rules())
+    assert str(model.rules(full=True)).count("tanh(") == 60

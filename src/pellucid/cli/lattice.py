@@ -117,7 +117,7 @@ def _best(found: "Lattice", measure: str, top: int, labels: "pd.Series[Any] | No
 
     best = found.best(measure, top, labels)
     joint = " AND " if found.concepts.kind == "conjunctive" else " OR "
-    rows = [("attributes", *best.columns[1:])]
+    rows = [("attributes", *(name.replace("stability", "stability >=") for name in best.columns[1:]))]
     for intent, *figures in best.itertuples(index=False):
         cells = (f"{figure:.3f}" if isinstance(figure, float) else str(figure) for figure in figures)
         rows.append((joint.join(abridged(intent, _LISTED)) or "(none)", *cells))

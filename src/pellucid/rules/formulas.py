@@ -16,7 +16,7 @@ from pellucid.rules.terms import Terms
 from pellucid.rules.wording import number
 
 # A larger network's page is a summary.
-MAX_PRINTED = 150
+MAX_PRINTED = 300
 _LABELS_IN_SUMMARY = 30
 
 _FORMS: dict[str, Callable[[Subject], Statement | None]] = {
@@ -95,15 +95,17 @@ def _symptom(index: int, node: Number, terms: Terms) -> Statement:
 
 
 def _summary(terms: Terms) -> Iterator[Rule]:
-    network = terms.spec.network
-    yield _rule(["Columns read:", *(f"{terms.column(column)}" for column in network.columns)], 0, "", "summary")
+    network, known = terms.spec.network, ranges(terms.spec.network)
+    yield _rule(["Columns read:", *map(terms.column, network.columns)], 0, "", "summary")
     for heading, members in _sections(terms):
         units = {index: node for index in members if isinstance(node := network.nodes[index], Unit)}
         n_edges = sum(len(unit.sources) for unit in units.values())
         yield _rule([f"{heading}: {counted(len(members), 'unit')}, {counted(n_edges, 'connection')}"], 0, "", "summary")
         labelled = [index for index, unit in units.items() if unit.label]
         for index in labelled[:_LABELS_IN_SUMMARY]:
-            yield _rule([f"{terms[index]}: {units[index].label}"], 1, terms.names[index], "label")
+            rule = forms.logical(Subject(terms[index], units[index], terms, known))
+            test = rule[0][:-1] if rule else []
+            yield _rule([f"{terms[index]}: {units[index].label}", *test], 1, terms.names[index], "label")
         if more := len(labelled[_LABELS_IN_SUMMARY:]):
             yield _rule([f"and {more:,} more"], 1, "", "summary")
 
