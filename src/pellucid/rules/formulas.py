@@ -9,6 +9,7 @@ from pellucid.network.ranges import ranges
 from pellucid.network.scorecard import size
 from pellucid.network.spec import Spec
 from pellucid.rules import forms
+from pellucid.rules.about import about_page
 from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
@@ -35,6 +36,8 @@ _MEANINGS = {
 
 
 def formula_page(spec: Spec, full: bool) -> Rules:
+    if page := about_page(spec):
+        return page
     terms, n_conditions = Terms(spec), size(spec.network)
     if n_conditions > MAX_PRINTED and not full:
         advice = (

@@ -1,0 +1,75 @@
+"""A detector as arrays, and as a Network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pellucid.arrays import Floats, Ints
+from pellucid.builders.fuzzy.space import Space
+from pellucid.network.graph import Input, Network, Node, Number, Unit, weighted_sum
+from pellucid.network.scorecard import turned
+
+
+@dataclass(frozen=True)
+class Settings:
+    training: Literal["tuned", "steady", "literal"]
+    n_prototypes: int
+    max_conditions: int | None
+    standardize: bool
+    sigma: float | None
+    select: bool
+    alpha: float
+    beta: float
+    epochs: int | None
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A prototype's score is its bias less half the sum of precision * (coordinate - centre)^2."""
+
+    space: Space
+    owners: Ints  # each prototype's class, in rising order
+    centres: Floats  # (n_prototypes, n_axes), in the user's units
+    precisions: Floats  # (n_prototypes, n_axes); 0 where a rule does not read an axis
+    biases: Floats
+
+    def network(self) -> Network:
+        """Give each class its rule's score, or the best of its rules' scores."""
+        nodes: list[Node] = []
+        rules, biases = [], self.biases.copy()
+        for rule, precisions in enumerate(self.precisions):
+            edges = []
+            for axis in sorted(np.flatnonzero(precisions).tolist(), key=lambda axis: -precisions[axis]):
+                node, weight, constant = self._term(rule, axis)
+                biases[rule] += constant
+                edges.append((len(nodes), weight))
+                nodes.append(node)
+            rules.append(edges)
+        first = len(nodes)
+        biases -= biases.max()
+        digits = 2 if nodes else 6  # with nothing else to say, give the base rates closely
+        nodes += [weighted_sum(edges, round(bias, digits) + 0.0) for edges, bias in zip(rules, biases, strict=True)]
+        outputs = []
+        for owner in np.unique(self.owners):
+            own = (first + np.flatnonzero(self.owners == owner)).tolist()
+            if len(own) > 1:
+                nodes.append(Unit(tuple(own), join="max"))
+            outputs.append(len(nodes) - 1 if len(own) > 1 else own[0])
+        return Network(tuple(nodes), tuple(outputs)).compact()
+
+    def _term(self, rule: int, axis: int) -> tuple[Input, float, float]:
+        """One axis of one rule as an input, its weight, and what is left over for the bias."""
+        node, centre = self.space.inputs[axis], float(self.centres[rule, axis])
+        precision = float(self.precisions[rule, axis])
+        if self.space.is_test[axis]:
+            # On 0 and 1 a squared distance is a constant, and a price for the side that is further from the centre.
+            price, least = precision * abs(centre - 0.5), precision * min(centre, 1 - centre) ** 2 / 2
+            return turned(node) if centre > 0.5 else node, -two_digits(price), -least
+        assert isinstance(node, Number)
+        width = two_digits(self.space.units[axis] / precision**0.5)
+        return Number(node.column, "square", round(((node.blank - centre) / width) ** 2, 2), centre, width), -0.5, 0.0
+
+
+def two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
