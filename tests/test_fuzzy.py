@@ -110,6 +110,15 @@ def test_each_class_reads_its_own_columns():
     assert np.diag(model.centres_) == pytest.approx(60, abs=0.5)
 
 
+def test_a_rule_never_asks_for_two_values_at_once():
+    X = pd.DataFrame({"kind": np.repeat(["v", "w", "x", "y", "z"], 200)})
+    y = np.concatenate([np.arange(200) < count for count in (10, 60, 60, 150, 190)])
+    model = FuzzyNetClassifier().fit(X, y)
+    assert "kind is one of {y, z}" in str(model.rules())
+    assert "kind is y" not in str(model.rules())
+    assert model.predict_proba(X[::200])[:, 1] == pytest.approx([0.05, 0.3, 0.3, 0.75, 0.95], abs=0.02)
+
+
 def test_two_prototypes_solve_xor():
     rng = np.random.default_rng(0)
     corners = rng.integers(2, size=(400, 2))
