@@ -17,8 +17,10 @@ ESTIMATORS = [
     pellucid.RuleNetClassifier(),
     pellucid.LatticeNetClassifier(n_concepts=8, max_attributes=16),
     pellucid.HypothesisClassifier(max_attributes=16),
+    pellucid.TransparentNetClassifier(hidden_layer_sizes=4, max_epochs=50),
+    pellucid.FuzzyNetClassifier(),
 ]
-IN_RANDOM_BATCHES = (pellucid.LatticeNetClassifier,)
+IN_RANDOM_BATCHES = (pellucid.LatticeNetClassifier, pellucid.TransparentNetClassifier)
 
 
 def excused(estimator):

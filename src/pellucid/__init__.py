@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pellucid.errors import PellucidError as PellucidError
     from pellucid.errors import PellucidWarning as PellucidWarning
+    from pellucid.estimators.fuzzy import FuzzyNetClassifier as FuzzyNetClassifier
     from pellucid.estimators.hypothesis import HypothesisClassifier as HypothesisClassifier
     from pellucid.estimators.lattice import LatticeNetClassifier as LatticeNetClassifier
     from pellucid.estimators.rulenet import RuleNetClassifier as RuleNetClassifier
+    from pellucid.estimators.simplifying import simplify as simplify
+    from pellucid.estimators.transparent import TransparentNetClassifier as TransparentNetClassifier
     from pellucid.model import Model as Model
     from pellucid.model import load as load
     from pellucid.table.reading import read_table as read_table
@@ -21,6 +24,9 @@ _HOMES = {
     "PellucidError": "errors",
     "PellucidWarning": "errors",
     "RuleNetClassifier": "estimators.rulenet",
+    "TransparentNetClassifier": "estimators.transparent",
+    "FuzzyNetClassifier": "estimators.fuzzy",
+    "simplify": "estimators.simplifying",
     "load": "model",
     "read_table": "table.reading",
 }

@@ -67,6 +67,12 @@ class Method:
     """For lattice and hypothesis: join conditions by AND, or by OR. [default: conjunctive]"""
     depth: Annotated[str | None, Parameter(metavar="N")] = None
     """For lattice: how many levels of concepts, or auto. [default: 3]"""
+    min_accuracy: float | None = None
+    """For transparent: the accuracy to keep, as in 0.95. [default: log loss within a standard error]"""
+    max_fan_in: Whole | None = None
+    """For transparent: the most conditions in one rule."""
+    rule_form: Literal["auto", "table", "m_of_n", "threshold", "piecewise", "formula"] | None = None
+    """For transparent: the form that rules should take. [default: auto]"""
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     """With two classes, the one that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None

@@ -61,6 +61,8 @@ def train(data: Labelled, method: Method, running: Running) -> Any:
             console.note("Compiling for this machine. Only the first fit has to wait for that.")
     model.fit(data.X, data.y, sample_weight=data.weights)
     console.note(*model.notes_)
+    if method.method == "transparent" and len(hard := model.hard_examples(data.X, data.y)):
+        console.note(f"The rows that stay hardest, and may be mislabelled: {', '.join(map(str, hard.row))}.")
     return model
 
 

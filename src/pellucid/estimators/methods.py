@@ -5,7 +5,13 @@ from typing import Any
 
 from pellucid.errors import PellucidError, suggestion
 
-METHODS = {"rulenet": "RuleNetClassifier", "lattice": "LatticeNetClassifier", "hypothesis": "HypothesisClassifier"}
+METHODS = {
+    "rulenet": "RuleNetClassifier",
+    "lattice": "LatticeNetClassifier",
+    "hypothesis": "HypothesisClassifier",
+    "transparent": "TransparentNetClassifier",
+    "fuzzy": "FuzzyNetClassifier",
+}
 
 
 def estimator_for(method: str, **parameters: Any) -> Any:

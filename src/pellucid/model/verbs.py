@@ -19,6 +19,7 @@ from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.frames import as_frame
+from pellucid.table.labelled import class_codes
 from pellucid.table.schema import Table
 
 
@@ -73,6 +74,27 @@ class Model:
         names = syndrome_names(self.spec)
         values = scoring.node_values(self.spec.network, self._read(X), list(names))
         return pd.DataFrame(values, columns=list(names.values()), index=_index_of(X), copy=False)
+
+    def hard_examples(self, X: Any, y: Any, n: int | None = 10) -> pd.DataFrame:
+        """List the wrongly predicted rows, the most surprising first: they may be mislabelled or of a missing class.
+
+        `row` counts from 1, and `chance` is that of the row's own label.
+        """
+        table, truth = self._read(X), class_codes(y, self.spec.classes)
+        if table.n_rows != len(truth):
+            raise PellucidError(f"X has {table.n_rows:,} rows, but y has {len(truth):,}. They must match.")
+        predicted = scoring.winners(self.spec.network, table, self.spec.handicaps)
+        chances = scoring.probabilities(self.spec.network, table)[np.arange(len(truth)), truth]
+        wrong = np.flatnonzero((truth >= 0) & (predicted != truth))
+        rows, labels = wrong[np.argsort(chances[wrong], kind="stable")[:n]], self.classes_
+        return pd.DataFrame(
+            {
+                "row": rows + 1,
+                "label": labels[truth[rows]],
+                "prediction": labels[predicted[rows]],
+                "chance": chances[rows],
+            }
+        )
 
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give a copy in which lines or units, named as in `syndromes`, have your names."""

@@ -106,15 +106,18 @@ class Network(Record, frozen=True):
         )
         return replace(self, nodes=tuple(nodes))
 
+    def live(self) -> list[int]:
+        """The nodes that some output depends on."""
+        kept = set(self.outputs)
+        for index in reversed(range(len(self.nodes))):
+            if index in kept and isinstance(node := self.nodes[index], Unit):
+                kept.update(_without_zeros(node).sources)
+        return sorted(kept)
+
     def compact(self) -> "Network":
         """Drop the edges of weight zero, and the nodes that no output depends on."""
         nodes = [_without_zeros(node) if isinstance(node, Unit) else node for node in self.nodes]
-        kept = set(self.outputs)
-        for index in reversed(range(len(nodes))):
-            node = nodes[index]
-            if index in kept and isinstance(node, Unit):
-                kept.update(node.sources)
-        place = {old: new for new, old in enumerate(sorted(kept))}
+        place = {old: new for new, old in enumerate(self.live())}
         return Network(
             tuple(renumbered(nodes[old], place) for old in place), tuple(place[i] for i in self.outputs), self.scale
         )

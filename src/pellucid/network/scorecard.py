@@ -115,7 +115,10 @@ def size(network: Network) -> int:
     if card := as_scorecard(network):
         return card.size
     units = [node for node in network.nodes if isinstance(node, Unit)]
-    return sum(sum(map(bool, unit.weights)) if unit.join == "sum" else len(unit.sources) for unit in units)
+    edges = sum(sum(map(bool, unit.weights)) if unit.join == "sum" else len(unit.sources) for unit in units)
+    # A staircase has a test at each boundary, of which the edges have paid for one.
+    shapes = (unit.activation for unit in units if isinstance(unit.activation, Piecewise))
+    return edges + sum(len(shape.knots) - 1 for shape in shapes if shape.is_flat)
 
 
 def _in_page_order(card: Scorecard) -> bool:

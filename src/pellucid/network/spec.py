@@ -12,12 +12,20 @@ from pellucid.table.schema import Column, Label
 FORMAT = 1
 
 
+class Edit(Record, frozen=True):
+    """Something done to the model after its fit: the name of the function or method, and its arguments."""
+
+    verb: str
+    arguments: dict[str, Any]
+
+
 class Recipe(Record, frozen=True):
     """How the model was made, so that a review can repeat the whole procedure."""
 
     method: str
     parameters: dict[str, Any]
     replayable: bool = True  # false where a parameter cannot be written as data, or rows had weights
+    edits: tuple[Edit, ...] = ()
 
 
 class Spec(Record, frozen=True):

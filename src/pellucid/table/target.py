@@ -39,14 +39,14 @@ def encode_target(y: Any, sample_weight: Any = None, class_weight: Any = None) -
     name, values = _open(y)
     codes, labels = _factorize(values, name)
     n_given, n_blank = len(codes), int(np.count_nonzero(codes < 0))
-    counts = _row_weights(sample_weight, n_given)
+    counts = row_weights(sample_weight, n_given)
     notes = [f"Left out {counted(n_blank, 'row')} where {name!r} is blank."] if n_blank else []
     kept = (codes >= 0) & (counts > 0)
     rows = None if kept.all() else np.flatnonzero(kept)
     if rows is not None:
         codes, counts = codes[rows], counts[rows]
-    if sample_weight is not None and (counts != np.floor(counts)).any():
-        counts = counts / counts.mean()
+    if sample_weight is not None:
+        counts = as_counts(counts)
     classes, codes = _find_classes(labels, codes, counts, name, notes)
     if n_blank and classes.dtype.kind == "f":
         classes = classes.astype(np.int64)
@@ -56,6 +56,17 @@ def encode_target(y: Any, sample_weight: Any = None, class_weight: Any = None) -
     _warn_of_rare(classes, totals if whole else np.bincount(codes))
     weights = counts if class_weight is None else counts * _class_factors(class_weight, classes, totals)[codes]
     return Target(classes, codes, weights, counts, rows, n_given, name, notes)
+
+
+def as_counts(weights: Floats) -> Floats:
+    """Whole numbers count rows. Any other weights are relative, and are scaled to a mean of 1."""
+    return weights / weights.mean() if (weights != np.floor(weights)).any() else weights
+
+
+def distinct_labels(y: Any) -> tuple[Ints, Array]:
+    """Give each row's index among the distinct labels, -1 for a blank, and those labels."""
+    name, values = _open(y)
+    return _factorize(values, name)
 
 
 def default_positive(classes: Array, counts: Array) -> tuple[int, bool]:
@@ -98,7 +109,6 @@ def _open(y: Any) -> tuple[str, Any]:
 
 
 def _factorize(values: Any, name: str) -> tuple[Ints, Array]:
-    """Give each row's index among the distinct labels, -1 for a blank, and those labels."""
     if values.dtype.kind == "c":
         raise PellucidError(f"Complex data not supported: the target {name!r} must hold classes.")
     mixed = f"Unknown label type: the labels of {name!r} must be all text, all whole numbers or all booleans."
@@ -120,7 +130,7 @@ def _factorize(values: Any, name: str) -> tuple[Ints, Array]:
     return codes, labels
 
 
-def _row_weights(sample_weight: Any, n_rows: int) -> Floats:
+def row_weights(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
     try:

@@ -1,6 +1,6 @@
 """A network as flat arrays, which is how the compiled trainer reads it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, get_args
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pellucid.arrays import Bools, Floats, Ints
 from pellucid.network.activations import Piecewise, Smooth
 from pellucid.network.evaluation import TIE
-from pellucid.network.graph import Network, Unit
+from pellucid.network.graph import Input, Network, Unit
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 
@@ -27,7 +27,7 @@ class Edges(NamedTuple):
     joins: Ints
     activations: Ints
     bend_starts: Ints  # likewise for `bends`
-    bends: Floats  # rows (threshold, offset, slope): each adds offset + slope * x where x is over the threshold
+    bends: Floats  # rows (threshold, offset, slope, surrogate): each adds offset + slope * x above its threshold
     outputs: Ints
     scale: float
 
@@ -40,11 +40,13 @@ class Rows(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, network: Network, examples: Examples) -> "Rows":
+    def of(
+        cls, network: Network, examples: Examples, values: Callable[[Input, Examples], Floats] | None = None
+    ) -> "Rows":
         nodes = [node for node in network.nodes if not isinstance(node, Unit)]
         inputs = np.empty((len(examples), len(nodes)))
         for k, node in enumerate(nodes):
-            inputs[:, k] = input_values(node, examples.table)
+            inputs[:, k] = values(node, examples) if values else input_values(node, examples.table)
         return cls(inputs, np.array(examples.y, np.intp), np.array(examples.weights, float))
 
 
@@ -59,11 +61,12 @@ class Flat:
     parameters: Floats
 
     @classmethod
-    def of(cls, network: Network) -> "Flat":
+    def of(cls, network: Network, surrogate: bool = False) -> "Flat":
+        """With a surrogate, a jump passes back the slope of a smooth step, so that thresholds can be retrained."""
         units = {index: node for index, node in enumerate(network.nodes) if isinstance(node, Unit)}
         order = [*(index for index in range(len(network.nodes)) if index not in units), *units]
         signal = np.argsort(order)
-        bends = [_bends(u.activation) if isinstance(u.activation, Piecewise) else [] for u in units.values()]
+        bends = [_bends(u.activation, surrogate) if isinstance(u.activation, Piecewise) else [] for u in units.values()]
         names = (u.activation if isinstance(u.activation, str) else "piecewise" for u in units.values())
         edges = Edges(
             starts=np.cumsum([0, *(len(unit.sources) for unit in units.values())]),
@@ -71,7 +74,7 @@ class Flat:
             joins=np.array([JOINS.index(unit.join) for unit in units.values()]),
             activations=np.array([ACTIVATIONS.index(name) for name in names]),
             bend_starts=np.cumsum([0, *map(len, bends)]),
-            bends=np.array([row for rows in bends for row in rows], float).reshape(-1, 3),
+            bends=np.array([row for rows in bends for row in rows], float).reshape(-1, 4),
             outputs=signal[list(network.outputs)],
             scale=float(network.scale),
         )
@@ -92,11 +95,12 @@ class Flat:
         return replace(self.network, nodes=tuple(nodes))
 
 
-def _bends(function: Piecewise) -> list[tuple[float, float, float]]:
+def _bends(function: Piecewise, surrogate: bool) -> list[tuple[float, float, float, float]]:
     knots = function.knots
     inner = ((b.before - a.after) / (b.x - a.x) for a, b in pairwise(knots))
     slopes = [function.slope_before, *inner, function.slope_after]
-    bends = [(-np.inf, knots[0].before - slopes[0] * knots[0].x, slopes[0])]
+    bends = [(-np.inf, knots[0].before - slopes[0] * knots[0].x, slopes[0], 0.0)]
     for knot, (before, after) in zip(knots, pairwise(slopes), strict=True):
-        bends.append((knot.edge(TIE), knot.after - knot.before - (after - before) * knot.x, after - before))
+        jump = knot.after - knot.before
+        bends.append((knot.edge(TIE), jump - (after - before) * knot.x, after - before, jump * surrogate))
     return bends

@@ -76,6 +76,10 @@ def forward(edges: Edges, parameters: Floats, signals: Floats, slopes: Floats, n
                     over = 1.0 if sums[i] > threshold else 0.0
                     z[i] += over * (offset + rise * sums[i])
                     slope[i] += over * rise
+                jump = bends[bend, 3]
+                if jump != 0:
+                    for i in range(n):
+                        slope[i] += 0.5 * jump / (1 + (sums[i] - threshold) ** 2) ** 2
         elif kind == IDENTITY:
             for i in range(n):
                 slope[i] = 1.0

@@ -22,6 +22,7 @@ class Schedule:
     learning_rate: float | None = None  # for RPROP, the first step size
     batch_size: int = 64  # RPROP always takes every row
     max_epochs: int = 300
+    max_steps: int | None = None  # may end training within an epoch
     patience: int = 30  # epochs without progress: on the validation rows if there are any, else on the training rows
     tolerance: float = 1e-5  # the least fall in mean loss that counts as progress
     l2: float = 0.0  # adds l2 / 2 * sum(w^2) to the summed loss; biases go free
@@ -93,7 +94,10 @@ def descend(
     for epoch in range(1, schedule.max_epochs + 1):
         if step.batch_size < len(order):
             rng.shuffle(order)
-        loss = kernels.epoch(edges, parameters, free, rows, order, step, state)
+        steps_left = (schedule.max_steps or len(order) * epoch) - int(state[0, -1])
+        if steps_left <= 0:
+            break
+        loss = kernels.epoch(edges, parameters, free, rows, order[: steps_left * step.batch_size], step, state)
         if not np.isfinite(loss + parameters.sum()):
             return Descent(best, epoch, best_epoch, best_loss)
         if validation is not None:
@@ -113,7 +117,7 @@ def mean_loss(edges: Edges, parameters: Floats, rows: Rows, squared: bool = Fals
 _NONE_FREE, _NO_STATE = np.zeros(0, bool), np.zeros((0, 0))
 
 
-def trace(edges: Edges, parameters: Floats, rows: Rows, squared: bool = False) -> Trace:
+def trace(edges: Edges, parameters: Floats, rows: Rows, squared: bool = False, derivatives: bool = True) -> Trace:
     """Give every signal and derivative, row by row, and the gradient of the summed loss."""
     n_rows, n_inputs = rows.inputs.shape
     signals, deltas, pulls = np.empty((3, n_inputs + len(edges.joins), n_rows))
@@ -121,5 +125,6 @@ def trace(edges: Edges, parameters: Floats, rows: Rows, squared: bool = False) -
     signals[:n_inputs] = rows.inputs.T
     kernels.forward(edges, parameters, signals, deltas, n_rows)
     kernels.losses(edges, signals, pulls, rows.y, rows.weights, squared, out)
-    kernels.backward(edges, parameters, np.ones(len(parameters), bool), signals, deltas, pulls, gradient, n_rows)
+    if derivatives:
+        kernels.backward(edges, parameters, np.ones(len(parameters), bool), signals, deltas, pulls, gradient, n_rows)
     return Trace(signals, deltas, pulls, out[0], gradient)

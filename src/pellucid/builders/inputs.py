@@ -1,0 +1,78 @@
+"""The inputs of a dense network: numbers in the user's units, and tests for categories, grades and blanks."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.network.activations import polyline, step
+from pellucid.network.graph import Blank, Category, Input, Number
+from pellucid.network.scoring import input_values
+from pellucid.table.examples import Examples
+from pellucid.table.rounding import shortest
+from pellucid.table.schema import BLANK
+from pellucid.table.target import default_positive
+
+MAX_INPUTS = 200
+MAX_LEVELS = 30
+MAX_GRADES = 5  # a number with no more values than this is a grade, and gets a test between each two
+TAIL = 0.005  # the share of rows at each end that may be far out without stretching a number's range
+
+
+def dense_inputs(examples: Examples, limit: int = MAX_INPUTS) -> list[Input]:
+    """Give inputs for every column. If there are too many, keep those whose means differ most between the classes."""
+    inputs = [node for column in examples.table.usable for node in _inputs(examples, column)]
+    if len(inputs) <= limit:
+        return inputs
+    strengths = np.array([_separation(input_values(node, examples.table), examples) for node in inputs])
+    return [inputs[k] for k in np.sort(np.argsort(-strengths, kind="stable")[:limit])]
+
+
+def _inputs(examples: Examples, column: int) -> Iterator[Input]:
+    values, kind = examples.table[column], examples.table.columns[column].kind
+    blank = values == BLANK if kind == "category" else np.isnan(values)
+    present = values[~blank]
+    if not len(present):
+        return
+    if blank.sum() >= min(5, 0.05 * len(blank)):
+        yield Blank(column)
+    if kind == "category":
+        counts = np.bincount(present)
+        common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_LEVELS)]
+        if len(common) == 2:
+            # One of two levels says it all: "yes", or else the rarer.
+            names = np.array(examples.table.columns[column].levels)[common]
+            common = common[[default_positive(names, counts[common])[0]]]
+        yield from (Category(column, (level,)) for level in sorted(common.tolist()))
+        return
+    distinct, middle = np.unique(present).tolist(), float(np.median(present))
+    if len(distinct) <= MAX_GRADES:
+        cuts = (shortest(low, high, kind == "date") for low, high in pairwise(distinct))
+        yield from (Number(column, step(cut), float(middle > cut)) for cut in cuts)
+        return
+    low, high = _range(present.astype(float))
+    slack = 0.002 * (high - low)
+    typical = middle if middle == round(middle) else shortest(middle - slack, middle + slack)
+    yield Number(column, polyline((low, low), (high, high)), typical)
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    """Round ends a little beyond the values, or short of those so far out that they would swamp a weighted sum."""
+    least, most = float(values.min()), float(values.max())
+    low, high = np.quantile(values, [TAIL, 1 - TAIL]).tolist()
+    if low == high:
+        low, high = least, most
+    margin = (high - low) / 4
+    low, high = max(least, low - margin), min(most, high + margin)
+    return -shortest(-low, -low + margin) + 0.0, shortest(high, high + margin)
+
+
+def _separation(values: Floats, examples: Examples) -> float:
+    """The share of the variance that lies between the classes."""
+    centred = values - np.average(values, weights=examples.weights)
+    sums = np.bincount(examples.y, examples.weights * centred, examples.n_classes)
+    return float(
+        (sums**2 / np.maximum(examples.class_weights, 1e-300)).sum() / (examples.weights @ centred**2 or math.inf)
+    )

@@ -1,0 +1,230 @@
+"""Where a change is tried: retrain, judge on rows that took no part in the training, and keep or undo."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from pellucid.arrays import Floats
+from pellucid.network.graph import Input, Network, Unit
+from pellucid.network.ranges import ranges
+from pellucid.network.scorecard import size
+from pellucid.pruning.surgery import Patient
+from pellucid.table.examples import Examples
+from pellucid.training.edges import Flat, Rows
+from pellucid.training.standard import Standard
+from pellucid.training.trainer import Schedule, Trace, descend, trace
+
+# Retraining goes in bursts of about this many steps, and ends as soon as the change is good enough.
+BURST_STEPS = 80
+BURSTS = 4
+POLISH_STEPS = 200
+TRACE_ROWS = 2_000
+STEP_SHARE = 0.01  # any step may add this share to the training loss
+
+
+class Score(NamedTuple):
+    accuracy: float
+    loss: float
+    losses: Floats  # each row's
+
+
+@dataclass(frozen=True)
+class View:
+    """What each node does on some training rows."""
+
+    flat: Flat
+    found: Trace
+    weights: Floats
+
+    @cached_property
+    def place(self) -> dict[int, int]:
+        return {node: signal for signal, node in enumerate(self.flat.order)}
+
+    def values(self, node: int) -> Floats:
+        values: Floats = self.found.signals[self.place[node]]
+        return values
+
+    def mean(self, node: int) -> float:
+        return float(self.values(node) @ self.weights / self.weights.sum())
+
+    def sums(self, unit: Unit) -> Floats:
+        sums: Floats = np.array(unit.weights) @ self.found.signals[[self.place[s] for s in unit.sources]] + unit.bias
+        return sums
+
+
+def _standard_error(values: Floats, weights: Floats) -> float:
+    shares = weights / weights.sum()
+    return math.sqrt(shares**2 @ (values - shares @ values) ** 2)
+
+
+def _n_edges(network: Network) -> int:
+    return sum(len(node.sources) for node in network.nodes if isinstance(node, Unit))
+
+
+class Bench:
+    """Holds the best network so far. Its weights are on standardised numbers."""
+
+    def __init__(self, network: Network, training: Examples, validation: Examples, rng: np.random.Generator) -> None:
+        self.parts, self.rng = (training, validation), rng
+        self.standard = Standard(network, training)
+        self.patient = Patient(network)
+        self.schedule = Schedule(learning_rate=0.03, l1=1e-4 * float(training.weights.sum()) + 0.1)
+        self.min_accuracy, self.min_training_accuracy, self.max_loss = 0.0, 0.0, math.inf
+        # What a step may cost the training rows. It grows as the root of the edges removed, which overlap.
+        self.step_likelihood = 2.0
+        self.reference: Floats | None = None  # the starting network's loss on each selection row
+        self._present: tuple[Patient, float] | None = None
+        self.finish: Callable[[Network], Network] | None = None  # puts a rule network back in points
+        self._columns: dict[tuple[Input, int], Floats] = {}
+        self._rows: dict[int, tuple[list[Input], Rows]] = {}
+
+    @property
+    def size(self) -> int:
+        return size(self.finish(self.patient.network) if self.finish else self.patient.network)
+
+    def require(self, min_accuracy: float | None) -> None:
+        """Ask for an accuracy, or else for a log loss within one standard error of the present network's."""
+        if min_accuracy is None:
+            score = self.score(self.patient.network)
+            self.max_loss = score.loss + _standard_error(score.losses, self.parts[1].weights)
+            self.reference = score.losses
+        else:
+            # A few held-out rows can be right by luck, so the training rows must agree, as far as they do now.
+            self.min_accuracy = min_accuracy
+            self.min_training_accuracy = min(min_accuracy, self.score(self.patient.network, training=True).accuracy)
+
+    def settle(self) -> None:
+        """If limits on size have cost more than was allowed, ask only to stay about as good as now."""
+        if not self.passes(self.patient.network):
+            score = self.score(self.patient.network)
+            self.max_loss, self.min_accuracy = score.loss * 1.005, score.accuracy
+            self.reference, self.min_training_accuracy = None, 0.0
+
+    def rows(self, network: Network, training: bool) -> Rows:
+        part = 0 if training else 1
+        inputs = [node for node in network.nodes if not isinstance(node, Unit)]
+        if part not in self._rows or self._rows[part][0] != inputs:
+
+            def values(node: Input, examples: Examples) -> Floats:
+                if (node, part) not in self._columns:
+                    self._columns[node, part] = self.standard.values(node, examples)
+                return self._columns[node, part]
+
+            self._rows[part] = inputs, Rows.of(network, self.parts[part], values)
+        return self._rows[part][1]
+
+    def view(self) -> View:
+        flat = Flat.of(self.patient.network, surrogate=True)
+        rows = self.rows(flat.network, training=True)
+        stride = 1 + len(rows.y) // TRACE_ROWS
+        some = Rows(rows.inputs[::stride].copy(), rows.y[::stride].copy(), rows.weights[::stride].copy())
+        return View(flat, trace(flat.edges, flat.parameters, some), some.weights)
+
+    def binary(self, unit: Unit) -> bool:
+        known = ranges(self.patient.network)
+        return all(known[source].binary for source in unit.sources)
+
+    def score(self, network: Network, training: bool = False) -> Score:
+        flat = Flat.of(network)
+        return self._score(flat, flat.parameters, training)
+
+    def _score(self, flat: Flat, parameters: Floats, training: bool = False) -> Score:
+        rows = self.rows(flat.network, training)
+        found = trace(flat.edges, parameters, rows, derivatives=False)
+        shares = rows.weights / rows.weights.sum()
+        loss = float(shares @ found.losses)
+        right = found.signals[flat.edges.outputs].argmax(axis=0) == rows.y
+        return Score(float(shares @ right), loss, found.losses)
+
+    def _passes(self, flat: Flat, parameters: Floats, allowed: float) -> bool:
+        score = self._score(flat, parameters)
+        if not (score.loss <= self.max_loss and score.accuracy >= self.min_accuracy - 1e-12):
+            return False
+        if self.reference is not None:
+            # Both networks share most of the loss's error, which alone would excuse losing a rare class whole.
+            excess, weights = score.losses - self.reference, self.parts[1].weights
+            if np.average(excess, weights=weights) > _standard_error(excess, weights):
+                return False
+        if not self.min_training_accuracy and math.isinf(allowed):
+            return True
+        trained = self._score(flat, parameters, training=True)
+        return trained.loss <= allowed and trained.accuracy >= self.min_training_accuracy - 1e-12
+
+    def _allowance(self, changed: Network) -> float:
+        """The training loss that a step may reach, where no accuracy was asked for.
+
+        On a small table, one standard error would excuse losing nearly all that was learnt.
+        So a step must also cost the training rows little more than the edges that it removes could fit by chance.
+        """
+        if math.isinf(self.max_loss):
+            return math.inf
+        if self._present is None or self._present[0] is not self.patient:
+            self._present = self.patient, self.score(self.patient.network, training=True).loss
+        n_removed = max(0, _n_edges(self.patient.network) - _n_edges(changed))
+        slack = self.step_likelihood * math.sqrt(1 + n_removed) / float(self.parts[0].weights.sum())
+        return self._present[1] + max(slack, STEP_SHARE * self.max_loss)
+
+    def passes(self, network: Network) -> bool:
+        flat = Flat.of(network)
+        return self._passes(flat, flat.parameters, self._allowance(network))
+
+    def attempt(self, changed: Patient, bursts: int = BURSTS) -> bool:
+        """Retrain a changed network, and keep it if it is good enough."""
+        changed = changed.tidied()
+        flat, allowed = Flat.of(changed.network, surrogate=True), self._allowance(changed.network)
+        # A falling rate lets the last bursts settle.
+        rates = [0.04 / (1 + burst) for burst in range(bursts)]
+        kept = flat.parameters if self._passes(flat, flat.parameters, allowed) else None
+        for parameters in self._retrained(changed, flat, rates, BURST_STEPS):
+            kept = parameters if self._passes(flat, parameters, allowed) else kept
+            if kept is not None:
+                break
+        if kept is not None:
+            self.patient = Patient(flat.with_parameters(kept), changed.frozen)
+        return kept is not None
+
+    def force(self, changed: Patient) -> None:
+        """Retrain a changed network in full, and keep it whatever it costs."""
+        changed = changed.tidied()
+        flat = Flat.of(changed.network, surrogate=True)
+        # Training through thresholds can go astray, so the best stage is kept.
+        stages = [flat.parameters, *self._retrained(changed, flat, [0.04, 0.005], POLISH_STEPS)]
+        best = min(stages, key=lambda parameters: self._score(flat, parameters, training=True).loss)
+        self.patient = Patient(flat.with_parameters(best), changed.frozen)
+
+    def polish(self) -> None:
+        """Train on, unless that would lose the required accuracy."""
+        before = self.patient
+        passed = self.passes(before.network)
+        self.force(before)
+        if passed and not self.passes(self.patient.network):
+            self.patient = before
+
+    def _retrained(self, patient: Patient, flat: Flat, rates: list[float], steps: int) -> Iterator[Floats]:
+        rows, free, parameters = self.rows(flat.network, training=True), patient.free(flat), flat.parameters
+        for rate in rates:
+            schedule = replace(self.schedule, learning_rate=rate, max_steps=steps, patience=steps)
+            parameters = descend(flat.edges, parameters, free, rows, schedule, self.rng).parameters
+            yield parameters
+
+    def adopt(self, network: Network) -> None:
+        """Start from a fitted network, whose weights are in the user's units."""
+        network = self.standard.from_user_units(network)
+        outputs = {index: unit for index in network.outputs if isinstance(unit := network.nodes[index], Unit)}
+        if len(outputs) == len(network.outputs) and all(
+            u.join == "sum" and u.activation == "identity" for u in outputs.values()
+        ):
+            # The trainer's rates suit scores that are log-odds.
+            scaled = {
+                index: structs.replace(
+                    u, weights=tuple(w * network.scale for w in u.weights), bias=u.bias * network.scale
+                )
+                for index, u in outputs.items()
+            }
+            network = structs.replace(Patient(network).with_nodes(scaled).network, scale=1.0)
+        self.patient = Patient(network).tidied()

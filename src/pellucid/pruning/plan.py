@@ -1,0 +1,135 @@
+"""Which steps simplify a network, and in what order, for the rules that the user wants."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from pellucid.errors import PellucidError, counted
+from pellucid.network import scoring
+from pellucid.network.graph import Network, Unit
+from pellucid.network.scorecard import as_scorecard, size
+from pellucid.progress import track
+from pellucid.pruning import coarsening, removal, snapping
+from pellucid.pruning.bench import Bench
+from pellucid.pruning.points import in_whole_points
+from pellucid.pruning.surgery import Patient, is_flat
+
+RULE_FORMS = ("auto", "table", "m_of_n", "threshold", "piecewise", "formula")
+# These forms need thresholds. A threshold says less than a smooth neuron, so it comes in while neurons are plenty.
+CRISP_FORMS = ("table", "m_of_n", "threshold")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    min_accuracy: float | None = None
+    max_fan_in: int | None = None
+    max_conditions: int | None = None
+    rule_form: str = "auto"
+    weight_set: tuple[float, ...] = (-3, -2, -1, 0, 1, 2, 3)
+
+
+@dataclass(frozen=True)
+class Simplified:
+    network: Network
+    remarks: tuple[str, ...]
+    accuracy_before: float
+    accuracy_after: float
+
+
+def simplify(bench: Bench, wishes: Wishes, like: Network | None = None) -> Simplified:
+    """Simplify the bench's network as far as the wishes allow. If it began as a rule network, `like` is that one."""
+    if like and as_scorecard(like):
+        bench.finish = partial(in_whole_points, scale=like.scale)
+    before, size_before = bench.score(bench.patient.network), bench.size
+    n_rows = counted(len(bench.parts[1]), "selection row")
+    if wishes.min_accuracy is not None and before.accuracy < wishes.min_accuracy - 1e-12:
+        raise PellucidError(
+            f"The network reaches an accuracy of {before.accuracy:.4f} on {n_rows} before it is simplified, short of "
+            f"min_accuracy={wishes.min_accuracy:g}. Ask for less, or leave min_accuracy out."
+        )
+    bench.require(wishes.min_accuracy)
+    if wishes.max_conditions:
+        bench.step_likelihood /= 8  # the budget will do the cutting, so the other steps need take only what is free
+    steps = _steps(bench, wishes)
+    for step in track(steps, "Simplifying", len(steps)):
+        step()
+    met = bench.passes(bench.patient.network)
+    if bench.finish:
+        network = bench.finish(bench.patient.network)
+    else:
+        network = _with_form(snapping.shortened(bench), wishes.rule_form)
+    validation = bench.parts[1]
+    right = scoring.winners(network, validation.table) == validation.y
+    accuracy = float(validation.weights @ right / validation.weights.sum())
+    _check_limits(network, accuracy, wishes)
+    remarks = [
+        f"Simplified from {counted(size_before, 'condition')} to {size(network):,}. Accuracy went from "
+        f"{before.accuracy:.1%} to {accuracy:.1%} on {n_rows}. These are selection figures: the steps did not train "
+        "on those rows but were chosen by them, so new rows may do worse."
+    ]
+    if not met and wishes.min_accuracy is None:
+        remarks.append("The limits on size cost more than one standard error of log loss.")
+    smooth = [unit for unit in Patient(network).hidden.values() if not is_flat(unit)]
+    if wishes.rule_form in CRISP_FORMS and smooth:
+        remarks.append(f"{counted(len(smooth), 'neuron')} could not become a threshold at this accuracy.")
+    return Simplified(network, tuple(remarks), before.accuracy, accuracy)
+
+
+def _steps(bench: Bench, wishes: Wishes) -> list[Callable[[], None]]:
+    def each(proposals: coarsening.Proposals) -> Callable[[], None]:
+        return partial(coarsening.each_neuron, bench, proposals)
+
+    form = wishes.rule_form
+    polish = bench.polish
+    inputs, neurons, synapses = (
+        partial(step, bench) for step in (removal.remove_inputs, removal.remove_neurons, removal.remove_synapses)
+    )
+    fan_in = [partial(removal.reduce_fan_in, bench, wishes.max_fan_in), polish] if wishes.max_fan_in else []
+    budget: list[Callable[[], None]] = (
+        [partial(removal.fit_budget, bench, wishes.max_conditions)] if wishes.max_conditions else []
+    )
+    whole = each(partial(snapping.whole_weights, largest=int(max(map(abs, wishes.weight_set)))))
+    thresholds = [each(coarsening.two_levels), each(coarsening.one_signal)]
+    steps: list[Callable[[], None]] = [polish, inputs, polish, *fan_in]
+    if form in CRISP_FORMS:
+        steps += [synapses, polish, *thresholds]
+    steps += [neurons, polish, inputs, synapses, polish, neurons, synapses, polish]
+    if budget and wishes.min_accuracy is None and form not in CRISP_FORMS:
+        # The best network within a budget is wanted, so nothing is given up before the budget asks for it.
+        steps = [polish, *fan_in, *budget]
+    if form in ("auto", *CRISP_FORMS):
+        steps += [*thresholds, whole, neurons, synapses, whole, each(coarsening.one_signal)]
+    steps += budget  # it does nothing if the network is already within it
+    if form in ("auto", *CRISP_FORMS) and not budget:
+        steps.append(each(coarsening.staircase))
+    if form != "formula":
+        steps.append(each(coarsening.straight_pieces))
+    steps.append(partial(coarsening.affirm, bench))
+    return [
+        *steps,
+        partial(removal.remove_biases, bench),
+        partial(snapping.snap_weights, bench, wishes.weight_set),
+        polish,
+    ]
+
+
+def _with_form(network: Network, rule_form: str) -> Network:
+    patient = Patient(network)
+    if rule_form == "table":
+        return patient.with_nodes({i: replace(unit, form="table") for i, unit in patient.hidden.items()}).network
+    if rule_form == "threshold":
+        return patient.with_nodes({i: replace(unit, form="inequality") for i, unit in patient.hidden.items()}).network
+    return network
+
+
+def _check_limits(network: Network, accuracy: float, wishes: Wishes) -> None:
+    widest = max((len(node.sources) for node in network.nodes if isinstance(node, Unit)), default=0)
+    if wishes.max_fan_in and widest > wishes.max_fan_in:
+        raise PellucidError(f"This network joins {widest} conditions by AND or OR, which max_fan_in cannot shorten.")
+    if wishes.min_accuracy is not None and accuracy < wishes.min_accuracy - 1e-12:
+        raise PellucidError(
+            f"Within max_fan_in and max_conditions the network reaches an accuracy of {accuracy:.4f}, short of "
+            f"min_accuracy={wishes.min_accuracy:g}. Loosen one of them."
+        )

@@ -1,0 +1,96 @@
+"""Snap weights to a small set, and shorten the rest."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from pellucid.arrays import Floats
+from pellucid.network.activations import Piecewise, step
+from pellucid.network.graph import Network, Node, Unit
+from pellucid.pruning.bench import Bench, View
+from pellucid.pruning.removal import halving
+from pellucid.pruning.surgery import BIAS, Edge, Patient, is_flat, with_edges
+
+
+def whole_weights(bench: Bench, view: View, index: int, unit: Unit, largest: int) -> Iterator[Patient]:
+    """Only the ratios of a threshold's weights matter, so try whole ones, from all alike (M-of-N) upwards."""
+    shape, weights = unit.activation, np.array(unit.weights)
+    if not (is_flat(unit) and bench.binary(unit)) or (index, BIAS) in bench.patient.frozen:
+        return
+    assert isinstance(shape, Piecewise)
+    sums = view.sums(unit)
+    signals = np.array([view.values(source) for source in unit.sources])
+    for top in range(1, largest + 1):
+        whole = np.round(weights / np.abs(weights).max() * top * 1.2).clip(-top, top)
+        knots = [replace(k, x=_matching_cut(whole @ signals, sums > k.x), closed="left") for k in shape.knots]
+        if len({knot.x for knot in knots}) == len(knots) and knots == sorted(knots, key=lambda knot: knot.x):
+            snapped = replace(
+                with_edges(unit, zip(unit.sources, whole, strict=True), 0.0), activation=Piecewise(tuple(knots))
+            )
+            yield bench.patient.with_nodes({index: snapped}, ((index, source) for source in (*unit.sources, BIAS)))
+
+
+def _matching_cut(counts: Floats, over: np.ndarray) -> float:
+    cuts = np.arange(counts.min() - 0.5, counts.max() + 1)
+    return float(cuts[((counts > cuts[:, None]) != over).sum(axis=1).argmin()])
+
+
+def snap_weights(bench: Bench, allowed: Sequence[float]) -> None:
+    """Move smooth neurons' weights on tests and syndromes to the nearest allowed value, and freeze them there."""
+
+    def nearest(weight: float) -> float:
+        return min(allowed, key=lambda value: abs(value - weight))
+
+    def ranked(view: View) -> list[Edge]:
+        patient, moves = bench.patient, {}
+        for index, unit in patient.hidden.items():
+            pull = np.abs(view.found.deltas[view.place[index]])
+            for source, weight in zip(unit.sources, unit.weights, strict=True):
+                number = patient.network.nodes[source] in bench.standard.moments
+                if not (number or is_flat(unit) or (index, source) in patient.frozen):
+                    moves[index, source] = abs(weight - nearest(weight)) * float(pull @ np.abs(view.values(source)))
+        return sorted(moves, key=moves.__getitem__)
+
+    def changed(_: View, edges: list[Edge]) -> Patient:
+        changes: dict[int, Node] = {}
+        for index, unit in bench.patient.hidden.items():
+            weights = (
+                nearest(w) if (index, s) in edges else w for s, w in zip(unit.sources, unit.weights, strict=True)
+            )
+            changes[index] = replace(unit, weights=tuple(map(float, weights)))
+        return bench.patient.with_nodes(changes, edges)
+
+    halving(bench, ranked, changed, tries=1)
+
+
+def shortened(bench: Bench) -> Network:
+    """Give the network in the user's units, each unit with the fewest digits that keep it good enough."""
+    view, standard = bench.view(), bench.standard
+    network = standard.to_user_units(bench.patient.network)
+    bench.settle()
+    means = {}
+    for index, node in enumerate(network.nodes):
+        shift, spread = (0.0, 1.0) if isinstance(node, Unit) else standard.moments.get(node, (0.0, 1.0))
+        means[index] = shift + spread * view.mean(index)
+    for index, unit in Patient(network).sums.items():
+        for digits in range(2, 16):
+            trial = Patient(network).with_nodes({index: _with_digits(unit, means, digits)}).network
+            if bench.passes(standard.from_user_units(trial)):
+                network = trial
+                break
+    return network.compact()
+
+
+def _with_digits(unit: Unit, means: dict[int, float], digits: int) -> Unit:
+    weights, bias = np.array(unit.weights), unit.bias
+    if unit.activation == step(0.0) and len(weights):
+        # A plain threshold can be scaled so that one weight is 1.
+        largest = np.abs(weights).max()
+        weights, bias = weights / largest, bias / largest
+    short = np.array([float(f"{weight:.{digits}g}") for weight in weights])
+    terms = np.array([means[source] for source in unit.sources])
+    bias += float((weights - short) @ terms)
+    scale = float(np.abs(short).min()) if unit.activation == step(0.0) and len(short) else 1.0
+    places = digits - 1 - int(np.floor(np.log10(scale or 1.0)))
+    return with_edges(unit, zip(unit.sources, short, strict=True), round(bias, places))
