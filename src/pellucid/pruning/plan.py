@@ -86,7 +86,9 @@ def _steps(bench: Bench, wishes: Wishes) -> list[Callable[[], None]]:
     inputs, neurons, synapses = (
         partial(step, bench) for step in (removal.remove_inputs, removal.remove_neurons, removal.remove_synapses)
     )
-    fan_in = [partial(removal.reduce_fan_in, bench, wishes.max_fan_in), polish] if wishes.max_fan_in else []
+    fan_in: list[Callable[[], None]] = (
+        [partial(removal.reduce_fan_in, bench, wishes.max_fan_in), polish] if wishes.max_fan_in else []
+    )
     budget: list[Callable[[], None]] = (
         [partial(removal.fit_budget, bench, wishes.max_conditions)] if wishes.max_conditions else []
     )
