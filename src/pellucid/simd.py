@@ -1,6 +1,6 @@
 """Short vector operations for Numba kernels, whose own vectoriser gives up on loops of a few elements.
 
-Arrays must be one-dimensional and contiguous, and nothing checks their bounds.
+Arrays must be contiguous, and nothing checks their bounds.
 """
 
 import math
@@ -9,10 +9,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
+from numpy.typing import NDArray
 
 from pellucid.arrays import Floats
+
+Singles = NDArray[np.float32]
 
 LANES = 4
 # Numba passes an intrinsic its first argument, which type checkers cannot know.
@@ -115,3 +119,78 @@ def _compiled_exp(x: Any) -> Any:
         return (even + r * odd) * _power_of_two(whole)
 
     return compiled
+
+
+TILE = 16  # the columns of a product that are made at once: two vectors of eight singles
+TILE_HEIGHT = 6  # and its rows: twelve sums and their operands fill the sixteen registers of AVX2
+
+
+@vector_code
+def _tile(
+    typing: Any, height: Any, out: Any, at: Any, left: Any, start: Any, right: Any, origin: Any, shape: Any
+) -> Any:
+    """Make `height` rows and TILE columns of a product, keeping every sum in a register."""
+    if not isinstance(height, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        depth, width = cgutils.unpack_tuple(builder, args[7])
+
+        def pointer(position: int, row: Any, stride: Any, column: Any, lanes: int) -> Any:
+            index = builder.add(builder.add(args[position + 1], builder.mul(row, stride)), column)
+            return vector_pointer(context, builder, signature.args[position], args[position], index, lanes)
+
+        rows, zero = [depth.type(row) for row in range(height.literal_value)], depth.type(0)
+        sums = [cgutils.alloca_once_value(builder, ir.VectorType(ir.FloatType(), TILE)(None)) for _ in rows]
+        with cgutils.for_range(builder, depth) as loop:
+            values = builder.load(pointer(5, loop.index, width, zero, TILE), align=1)
+            for row, total in zip(rows, sums, strict=True):
+                factor = builder.load(
+                    builder.bitcast(pointer(3, row, depth, loop.index, 1), ir.FloatType().as_pointer())
+                )
+                term = builder.fmul(values, vector_of(builder, [factor] * TILE), flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        for row, total in zip(rows, sums, strict=True):
+            builder.store(builder.load(total), pointer(1, row, width, zero, TILE), align=1)
+
+    return types.void(height, out, types.intp, left, types.intp, right, types.intp, shape), generate
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def multiply(
+    out: Singles, at: int, left: Singles, start: int, right: Singles, origin: int, height: int, depth: int
+) -> None:
+    """Set out[at : at + height] to a (height, depth) matrix times right[origin : origin + depth].
+
+    That matrix lies in `left` from flat position `start`. The other two are equally wide, a multiple of TILE.
+    """
+    width = out.shape[1]
+    shape = (depth, width)
+    for row in range(0, height, TILE_HEIGHT):
+        rest, a = height - row, start + row * depth
+        for column in range(0, width, TILE):
+            o, b = (at + row) * width + column, origin * width + column
+            if rest >= 6:
+                _tile(6, out, o, left, a, right, b, shape)
+            elif rest == 5:
+                _tile(5, out, o, left, a, right, b, shape)
+            elif rest == 4:
+                _tile(4, out, o, left, a, right, b, shape)
+            elif rest == 3:
+                _tile(3, out, o, left, a, right, b, shape)
+            elif rest == 2:
+                _tile(2, out, o, left, a, right, b, shape)
+            else:
+                _tile(1, out, o, left, a, right, b, shape)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
+def tanh(x: np.float32) -> np.float32:
+    """A ratio of polynomials that vectorises, good to 1e-6. The coefficients are Eigen's."""
+    f = np.float32
+    x = min(max(x, f(-7.9053111)), f(7.9053111))
+    s = x * x
+    odd = f(5.12229709e-08) + s * (f(-8.60467152e-11) + s * (f(2.00018790e-13) + s * f(-2.76076848e-16)))
+    odd = f(4.89352456e-03) + s * (f(6.37261929e-04) + s * (f(1.48572236e-05) + s * odd))
+    even = f(4.89352519e-03) + s * (f(2.26843463e-03) + s * (f(1.18534706e-04) + s * f(1.19825839e-06)))
+    return x * odd / even
