@@ -4,6 +4,7 @@ from pellucid.network.activations import RECIPROCAL_GUARD
 from pellucid.training.gp.formula import Factor, Formula, Product, Program, Reciprocal, factor_order
 from pellucid.training.gp.kernels import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
 
+MAX_TERMS = 64  # longer sums are neither made by multiplying out nor refitted
 DIGITS = 4
 DECIMALS = 6  # so that no constant is small enough to underflow a product
 
@@ -59,6 +60,7 @@ def _product(left: Formula, right: Formula, expand: bool) -> Formula:
         return _scaled(left, right.bias)
     if not left.terms:
         return _scaled(right, left.bias)
+    expand = expand and len(left.terms) * len(right.terms) <= MAX_TERMS
     terms = (
         (tuple(sorted(a + b, key=factor_order)), u * v)
         for a, u in _operands(left, expand)

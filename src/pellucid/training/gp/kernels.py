@@ -17,7 +17,7 @@ CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
 GENE = np.dtype([("code", np.int32), ("constant", np.float32)])
 BLOCK = 512  # rows; the stack of a block stays in the fastest cache
 PADDING = 32  # rows are padded to a multiple of this, so that vector loops have no remainder
-# A network's probabilities are 0 or above 1e-44, so a product of this many cannot underflow in a database.
+# A network's probabilities are 0 or above about 1e-45, so a product of this many cannot underflow in a database.
 MAX_DEGREE = 4
 # Columns of a child's draws. The two tournaments take those from TOURNAMENTS on.
 CROSS, CUT, DONOR_CUT, MUTATE, KIND, SITE, CHOICE, OPERATOR, TOURNAMENTS = range(9)
@@ -57,7 +57,7 @@ def safe_depth(tree: Genes, size: int, bounds: Floats, least_divisor: float, max
         if code >= 0:
             low, high, degree, depth = 0.0, 1.0, 1.0, 0.0
         elif code == CONSTANT:
-            low = high = float(tree[node]["constant"]) * 1.0
+            low = high = float(tree[node]["constant"])
             degree = depth = 0.0
         else:
             top -= 2
@@ -126,9 +126,9 @@ def scaled_error(tree: Genes, size: int, problem: Problem) -> float:
             block_mean += weighted
             block_square += weighted * value
             block_covariance += weighted * target[first + i]
-        mean += block_mean
-        square += block_square
-        covariance += block_covariance
+        mean += float(block_mean)
+        square += float(block_square)
+        covariance += float(block_covariance)
     spread = square - mean * mean
     if spread <= 1e-8 * (1 + origin * origin) + 1e-4 * square:  # all that varies is rounding error
         return problem.variance
@@ -201,10 +201,10 @@ def _mutate(tree: Genes, size: int, founders: Population, n_variables: int, draw
 
 
 @njit(cache=True, nogil=True)
-def _tournament(fitness: Floats, draws: Floats, first: int) -> int:
-    """The fittest of the trees that every second draw picks."""
-    winner = int(draws[first] * len(fitness))
-    for column in range(first + 2, len(draws), 2):
+def _tournament(fitness: Floats, draws: Floats) -> int:
+    """The fittest of the trees that the draws pick."""
+    winner = int(draws[0] * len(fitness))
+    for column in range(1, len(draws)):
         rival = int(draws[column] * len(fitness))
         if fitness[rival] < fitness[winner]:
             winner = rival
@@ -246,20 +246,20 @@ def breed(
     max_depth: int,
 ) -> None:
     """Run one generation, given draws of shape (n_trees, n_draws). The first child is the fittest tree, tuned."""
-    best = 0
+    best, middle = 0, (TOURNAMENTS + draws.shape[1]) // 2
     for index in range(len(draws)):
         if trees.fitness[index] < trees.fitness[best]:
             best = index
     for index in range(len(draws)):
         chance, child = draws[index], children.genes[index]
-        parent = _tournament(trees.fitness, chance, np.int64(TOURNAMENTS)) if index else best
+        parent = _tournament(trees.fitness, chance[TOURNAMENTS:middle]) if index else best
         _copy(trees, parent, children, index)
         size = trees.sizes[parent]
         if index == 0:
             children.fitness[0] = _tune(child, size, trees.fitness[parent], problem, chance)
             continue
         if chance[CROSS] < crossover:
-            mate = _tournament(trees.fitness, chance, np.int64(TOURNAMENTS + 1))
+            mate = _tournament(trees.fitness, chance[middle:])
             start, end = _subtree(child, size, chance[CUT])
             first, last = _subtree(trees.genes[mate], trees.sizes[mate], chance[DONOR_CUT])
             size = _splice(child, size, start, end, trees.genes[mate], first, last)

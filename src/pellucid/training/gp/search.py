@@ -9,12 +9,11 @@ import numpy as np
 from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
 from pellucid.training.gp import kernels
-from pellucid.training.gp.algebra import shortened, simplified
+from pellucid.training.gp.algebra import MAX_TERMS, shortened, simplified
 from pellucid.training.gp.formula import Formula, Program
 from pellucid.training.gp.kernels import ADD, CONSTANT, GENE, Population, Problem
 
 MAX_NODES = 255
-MAX_REFITTED_TERMS = 64
 LEAST_DIVISOR = 0.05
 MAX_MAGNITUDE = 1e3  # of any node, anywhere in [0, 1]^n
 MAX_MAGNITUDE_WITH_POLES = 1e15
@@ -49,7 +48,7 @@ def evolve_formula(
     target: Floats,
     weights: Floats,
     rng: np.random.Generator,
-    search: Search = Search(),  # noqa: B008
+    search: Search = Search(),
     seeds: Sequence[Formula] = (),
     deadline: float | None = None,
 ) -> Formula:
@@ -120,7 +119,8 @@ def evolve(
 def _founders(problem: Problem, rng: np.random.Generator, search: Search, seeds: Sequence[Program]) -> Population:
     """The seeds, then safe random trees of depths 2 to 4, half of them full."""
     count, capacity = max(search.population, len(seeds)), len(problem.bounds)
-    trees = Population(np.zeros((count, capacity), GENE), *np.zeros((2, count), np.int64), np.zeros(count))
+    sizes, depths = np.zeros((2, count), np.int64)
+    trees = Population(np.zeros((count, capacity), GENE), sizes, depths, np.zeros(count))
 
     def admit(index: int, program: Program) -> bool:
         trees.genes[index, : len(program)], trees.sizes[index] = program, len(program)
@@ -148,7 +148,7 @@ def _refitted(shape: Formula, X: Floats, target: Floats, weights: Floats, parsim
     """The formula at its best slope and intercept; then with each term's own best weight, less the idle terms."""
     (slope,), bias = _regression([Formula(shape.terms)], X, target, weights, [0.0])
     yield Formula.collected(((product, slope * weight) for product, weight in shape.terms), bias)
-    if 1 < len(shape.terms) <= MAX_REFITTED_TERMS:
+    if 1 < len(shape.terms) <= MAX_TERMS:
         terms = [Formula(((product, 1.0),)) for product, _ in shape.terms]
         slopes, bias = _regression(terms, X, target, weights, [parsimony * (term.size + 3) for term in terms])
         yield Formula.collected(zip((product for product, _ in shape.terms), slopes, strict=True), bias)
@@ -176,7 +176,7 @@ def _regression(
 
 
 def _is_safe(formula: Formula, problem: Problem) -> bool:
-    """Check the bounds again, since simplifying and refitting move them."""
+    """Check the bounds again, with some slack, since scaling and rounding move them."""
     tree = np.array(formula.program(), GENE)
     bounds = np.zeros((len(tree), 4))
-    return kernels.safe_depth(tree, len(tree), bounds, problem.least_divisor, problem.max_magnitude) >= 0
+    return kernels.safe_depth(tree, len(tree), bounds, problem.least_divisor / 2, problem.max_magnitude * 1e3) >= 0
