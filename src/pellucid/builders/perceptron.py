@@ -1,5 +1,6 @@
 """A small perceptron that finds its own structure and weights (Bukhtoyarov, 2012)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -43,7 +44,7 @@ def evolve_perceptron(
     inputs: list[Input],
     examples: Examples,
     rng: np.random.Generator,
-    design: Design = Design(),  # noqa: B008 (frozen)
+    design: Design = Design(),
     deadline: float | None = None,
 ) -> Network:
     """Design a structure, breed its weights and fine-tune them. Past the deadline, fine-tune the best so far."""
@@ -63,7 +64,13 @@ def evolve_perceptron(
     schedule = Schedule("rprop", max_epochs=design.epochs, patience=design.epochs, l2=design.l2)
     held_out = standard.rows(bare, validation) if validation else None
     tuned = descend(flat.edges, flat.parameters, flat.free(), standard.rows(bare, training), schedule, rng, held_out)
-    return calibrated(standard.to_user_units(flat.with_parameters(tuned.parameters)).rounded(6), examples)
+    return calibrated(in_user_units(flat.with_parameters(tuned.parameters), standard), examples)
+
+
+def in_user_units(network: Network, standard: Standard) -> Network:
+    """Round to four digits, and more where a column lies far from zero, since its bias then cancels a large term."""
+    offset = max([1.0, *(abs(shift) / spread for shift, spread in standard.moments.values())])
+    return standard.to_user_units(network).rounded(4 + round(math.log10(offset)))
 
 
 def breed_weights(
