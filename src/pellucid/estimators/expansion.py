@@ -66,7 +66,7 @@ class ExpansionNetClassifier(Estimator):
         first_hidden: Sequence[int] | int = (),
         second_hidden: Sequence[int] | int = (),
         standardize: bool = True,
-        skip_connections: bool = False,
+        skip_connections: bool = True,
         loss: str = "log",
         l2: float | None = None,
         epochs: int = 100,

@@ -18,7 +18,7 @@ from pellucid.training.trainer import Schedule, descend, trace
 
 FOLD_ROWS = 3_000
 N_FOLDS = 5
-PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
+PENALTIES = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
 
 
 class Plan(NamedTuple):
