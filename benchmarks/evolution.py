@@ -1,4 +1,6 @@
-"""The genetic algorithm's speed beside NumPy batched over the population: one thread, single precision on both sides."""
+"""The genetic algorithm's speed beside NumPy batched over the population: one thread, both in single precision."""
+
+from functools import partial
 
 import numpy as np
 from measure import peak_bytes, report, seconds
@@ -115,7 +117,7 @@ def perceptron_search(rng):
         return numpy_evolve(lambda g: numpy_squared_errors(g, inputs, targets), spans, breeding, rng)
 
     compare("a 51-5-5-2 net, 100 x 100, 690 rows", ours, theirs, 3)
-    small, large = (peak_bytes(lambda r=card(n)[0]: ours(r, Breeding(100, 1))) for n in (10_000, 100_000))
+    small, large = (peak_bytes(partial(ours, card(n)[0], Breeding(100, 1))) for n in (10_000, 100_000))
     report("memory for 100,000 rows / for 10,000", large / small, at_most=10.5)
 
 

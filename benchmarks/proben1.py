@@ -49,6 +49,8 @@ def main():
     print(f"| settings | {' | '.join(PRECHELT)} | mean |\n{'|---' * (len(PRECHELT) + 2)}|")
     paper = show("paper's settings", errors(PAPER, options.seeds))
     ours = show("defaults, training + validation", errors({}, options.seeds, with_validation=True))
+    show("defaults, training + validation, generations=0", errors({"generations": 0}, options.seeds, True))
+    show("defaults, training only", errors({}, options.seeds))
     for name, values in () if options.no_sweeps else SWEEPS.items():
         for value in values:
             show(f"paper's, {name}={value}", errors({**PAPER, name: value}, options.seeds))

@@ -134,14 +134,18 @@ def _tile(
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        depth, width = cgutils.unpack_tuple(builder, args[7])
+        depth, width = (builder.extract_value(args[7], k) for k in range(2))
 
         def pointer(position: int, row: Any, stride: Any, column: Any, lanes: int) -> Any:
             index = builder.add(builder.add(args[position + 1], builder.mul(row, stride)), column)
             return vector_pointer(context, builder, signature.args[position], args[position], index, lanes)
 
         rows, zero = [depth.type(row) for row in range(height.literal_value)], depth.type(0)
-        sums = [cgutils.alloca_once_value(builder, ir.VectorType(ir.FloatType(), TILE)(None)) for _ in rows]
+        vector = ir.VectorType(ir.FloatType(), TILE)
+        with builder.goto_entry_block():
+            sums = [builder.alloca(vector) for _ in rows]
+        for total in sums:
+            builder.store(vector(None), total)
         with cgutils.for_range(builder, depth) as loop:
             values = builder.load(pointer(5, loop.index, width, zero, TILE), align=1)
             for row, total in zip(rows, sums, strict=True):

@@ -106,7 +106,7 @@ class ExpansionNetClassifier(Estimator):
         if not found.cut_short:
             return Built(found.network)
         remark = (
-            f"The time limit of {self.time_limit:g} s cut the search short, with {len(found.errors) - 1} of "
+            f"The time limit of {self.time_limit:g} s cut the fit short, with {len(found.errors) - 1} of "
             f"{self.generations} generations bred. This is the best model so far."
         )
         return Built(found.network, (remark,))
