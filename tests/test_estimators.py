@@ -19,14 +19,23 @@ ESTIMATORS = [
     pellucid.HypothesisClassifier(max_attributes=16),
     pellucid.TransparentNetClassifier(hidden_layer_sizes=4, max_epochs=50),
     pellucid.FuzzyNetClassifier(),
+    pellucid.ExpansionNetClassifier(generations=2),
+    pellucid.CommitteeClassifier(["rulenet", "fuzzy"], generations=5),
 ]
-IN_RANDOM_BATCHES = (pellucid.LatticeNetClassifier, pellucid.TransparentNetClassifier)
+IN_RANDOM_BATCHES = (
+    pellucid.LatticeNetClassifier,
+    pellucid.TransparentNetClassifier,
+    pellucid.CommitteeClassifier,
+    pellucid.ExpansionNetClassifier,
+)
 
 
 def excused(estimator):
     if not isinstance(estimator, IN_RANDOM_BATCHES):
         return {}
-    return {"check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other mini-batches"}
+    return {
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other mini-batches and inner splits"
+    }
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=excused)

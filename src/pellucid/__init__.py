@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pellucid.errors import PellucidError as PellucidError
     from pellucid.errors import PellucidWarning as PellucidWarning
+    from pellucid.estimators.committee import CommitteeClassifier as CommitteeClassifier
+    from pellucid.estimators.expansion import ExpansionNetClassifier as ExpansionNetClassifier
     from pellucid.estimators.fuzzy import FuzzyNetClassifier as FuzzyNetClassifier
     from pellucid.estimators.hypothesis import HypothesisClassifier as HypothesisClassifier
     from pellucid.estimators.lattice import LatticeNetClassifier as LatticeNetClassifier
@@ -25,6 +27,8 @@ _HOMES = {
     "PellucidWarning": "errors",
     "RuleNetClassifier": "estimators.rulenet",
     "TransparentNetClassifier": "estimators.transparent",
+    "CommitteeClassifier": "estimators.committee",
+    "ExpansionNetClassifier": "estimators.expansion",
     "FuzzyNetClassifier": "estimators.fuzzy",
     "simplify": "estimators.simplifying",
     "load": "model",

@@ -35,12 +35,13 @@ def fit(
     from pellucid.cli.training import present, read_labelled, train
 
     data = read_labelled(file, roles, reading)
-    model = train(data, method, running)
-    # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
-    path = out or _default_path(file, model)
-    model.save(path)
-    console.tell(f"Saved the model to {path}")
-    present(model, data, running)
+    with running.workers():
+        model = train(data, method, running)
+        # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
+        path = out or _default_path(file, model)
+        model.save(path)
+        console.tell(f"Saved the model to {path}")
+        present(model, data, running)
 
 
 def _default_path(file: Path, model: "Model | None" = None) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
@@ -73,6 +73,10 @@ class Method:
     """For transparent: the most conditions in one rule."""
     rule_form: Literal["auto", "table", "m_of_n", "threshold", "piecewise", "formula"] | None = None
     """For transparent: the form that rules should take. [default: auto]"""
+    combiner: str | None = None
+    """For committee: gp, mean, maximum, median, vote, borda, weighted_mean, templates or stacking. [default: gp]"""
+    time_limit: Annotated[float | None, Parameter(metavar="SECONDS")] = None
+    """For expansion and committee: take the best model so far after this long. It holds for each fold too."""
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     """With two classes, the one that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
@@ -107,6 +111,14 @@ class Running:
     """Cores to use; -1 is all. The result is the same."""
     seed: Annotated[Whole, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
     """The seed of the folds and of anything else that is drawn."""
+
+    scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
+    """Run members, folds and refits on the Dask cluster with this scheduler."""
+
+    def workers(self) -> AbstractContextManager[None]:
+        from pellucid.cluster import on_cluster
+
+        return on_cluster(self.scheduler) if self.scheduler else nullcontext()
 
     def __post_init__(self) -> None:
         if self.folds < 0 or self.folds == 1:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, column_or_1d
 
+from pellucid.arrays import Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.estimators.parameters import as_data
 from pellucid.model import Model
@@ -32,6 +33,8 @@ class Task:
     examples: Examples
     classes: tuple[Any, ...]
     positive: int | None
+    X: Any = None  # the table as the user gave it
+    rows: Ints | None = None  # where the examples are in it, unless they are all of it
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Built:
 
     network: Network
     remarks: tuple[str, ...] = ()
+    outline: tuple[str, ...] = ()
 
 
 class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
@@ -66,7 +70,8 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
         positive = self._positive(counted, target.classes)
-        built = self._build(Task(Examples(table, target.codes, target.weights, len(classes)), classes, positive))
+        weighted = Examples(table, target.codes, target.weights, len(classes))
+        built = self._build(Task(weighted, classes, positive, X, target.rows))
         self.spec_ = Spec(
             format=1,
             target=target.name,
@@ -79,6 +84,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             line_rows=line_rows(built.network, counted),
             notes=(*target.notes, *notes),
             remarks=built.remarks,
+            outline=built.outline,
         )
         self.n_features_in_ = len(frame.names)
         if frame.named:

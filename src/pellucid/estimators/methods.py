@@ -10,6 +10,8 @@ METHODS = {
     "lattice": "LatticeNetClassifier",
     "hypothesis": "HypothesisClassifier",
     "transparent": "TransparentNetClassifier",
+    "expansion": "ExpansionNetClassifier",
+    "committee": "CommitteeClassifier",
     "fuzzy": "FuzzyNetClassifier",
 }
 

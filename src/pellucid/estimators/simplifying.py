@@ -64,6 +64,7 @@ def simplify(
             spec,
             network=result.network,
             remarks=result.remarks,
+            outline=(),
             class_rows=tuple(examples.class_weights.tolist()),
             line_rows=line_rows(result.network, examples),
             recipe=replace(spec.recipe, edits=(*spec.recipe.edits, edit), replayable=replayable),

@@ -132,6 +132,12 @@ def weighted_sum(
     return Unit(sources, weights, float(bias), activation=activation, label=label)
 
 
+def append(nodes: list[Node], node: Node) -> int:
+    """Add a node to a network in the making, and give its place."""
+    nodes.append(node)
+    return len(nodes) - 1
+
+
 def renumbered(node: Node, place: dict[int, int] | Sequence[int]) -> Node:
     """Point a node at the new places of its sources."""
     return replace(node, sources=tuple(place[s] for s in node.sources)) if isinstance(node, Unit) else node

@@ -43,6 +43,7 @@ class Spec(Record, frozen=True):
     line_rows: tuple[tuple[float, ...], ...] = ()  # for each line of a rule network, training rows of each class
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
+    outline: tuple[str, ...] = ()  # a committee's members and combiner, which are its summary
 
     def __post_init__(self) -> None:
         n_classes = len(self.classes)

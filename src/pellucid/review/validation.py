@@ -17,6 +17,7 @@ from pellucid.errors import PellucidError, PellucidWarning
 from pellucid.review import metrics
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import encode_column
+from pellucid.table.examples import stratified_folds
 from pellucid.table.frames import Frame, as_frame
 from pellucid.table.schema import Column
 from pellucid.table.target import Target, encode_target, find_label
@@ -113,14 +114,6 @@ def cross_validate(
     return Validation(
         target.classes, kept[held], folds[held], truth, weights, probabilities, predicted, base_rates, n_folds
     )
-
-
-def stratified_folds(codes: Ints, n_folds: int, random_state: int | None) -> Ints:
-    """Give each row's fold. Rows are dealt out class by class, so a class may have fewer rows than there are folds."""
-    shuffled = np.random.default_rng(random_state).permutation(len(codes))
-    folds = np.empty(len(codes), np.intp)
-    folds[shuffled[codes[shuffled].argsort(kind="stable")]] = np.arange(len(codes)) % n_folds
-    return folds
 
 
 def _folds_needed(codes: Ints, n_folds: int) -> int:

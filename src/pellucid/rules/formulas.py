@@ -39,12 +39,13 @@ def formula_page(spec: Spec, full: bool) -> Rules:
     if page := about_page(spec):
         return page
     terms, n_conditions = Terms(spec), size(spec.network)
-    if n_conditions > MAX_PRINTED and not full:
+    if (spec.outline or n_conditions > MAX_PRINTED) and not full:
         advice = (
-            f"This is a summary: the network has over {MAX_PRINTED} connections. rules(full=True), or pellucid show"
-            " --full, prints them all, and pellucid.simplify makes a network that can be read."
+            "This is a summary. rules(full=True), or pellucid show --full, prints every unit, and pellucid.simplify"
+            " makes a network that can be read."
         )
-        return Rules(title(spec, n_conditions), (), tuple(_summary(terms)), (*spec.remarks, advice, decision(spec)))
+        lines = [_rule(text.split(" "), 0, "", "summary") for text in spec.outline] or _summary(terms)
+        return Rules(title(spec, n_conditions), (), tuple(lines), (*spec.remarks, advice, decision(spec)))
     return Rules(title(spec, n_conditions), (), tuple(_lines(terms)), (*spec.remarks, *_legend(terms), decision(spec)))
 
 

@@ -53,3 +53,11 @@ class Examples:
 
     def _members(self) -> list[Ints]:
         return [np.flatnonzero(self.y == k) for k in range(self.n_classes)]
+
+
+def stratified_folds(codes: Ints, n_folds: int, random_state: int | np.random.Generator | None) -> Ints:
+    """Give each row's fold. Rows are dealt out class by class, so a class may have fewer rows than there are folds."""
+    shuffled = np.random.default_rng(random_state).permutation(len(codes))
+    folds = np.empty(len(codes), np.intp)
+    folds[shuffled[codes[shuffled].argsort(kind="stable")]] = np.arange(len(codes)) % n_folds
+    return folds

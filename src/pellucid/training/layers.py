@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pellucid.network.activations import Activation
-from pellucid.network.graph import Input, Network, Node, Unit, weighted_sum
+from pellucid.network.graph import Input, Network, Node, Unit, append, weighted_sum
 from pellucid.table.examples import Examples
 
 
@@ -37,14 +37,9 @@ def dense_network(
     return Network((*nodes, *scores), tuple(range(len(nodes), len(nodes) + len(scores))))
 
 
-def softmax_layer(nodes: list[Node], units: list[int]) -> list[int]:
+def softmax_layer(nodes: list[Node], units: list[int], scale: float = 1.0) -> list[int]:
     """Append the softmax of some units, and give the nodes of its outputs."""
-
-    def append(unit: Unit) -> int:
-        nodes.append(unit)
-        return len(nodes) - 1
-
-    top = append(Unit(tuple(units), join="max"))
-    odds = [append(weighted_sum([(unit, 1), (top, -1)], activation="exp")) for unit in units]
-    inverse = append(weighted_sum(((node, 1) for node in odds), activation="reciprocal"))
-    return [append(Unit((node, inverse), join="product")) for node in odds]
+    top = append(nodes, Unit(tuple(units), join="max"))
+    odds = [append(nodes, weighted_sum([(unit, scale), (top, -scale)], activation="exp")) for unit in units]
+    inverse = append(nodes, weighted_sum(((node, 1) for node in odds), activation="reciprocal"))
+    return [append(nodes, Unit((node, inverse), join="product")) for node in odds]

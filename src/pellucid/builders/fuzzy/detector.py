@@ -14,15 +14,15 @@ from pellucid.network.scorecard import turned
 
 @dataclass(frozen=True)
 class Settings:
-    training: Literal["tuned", "steady", "literal"]
-    n_prototypes: int
-    max_conditions: int | None
-    standardize: bool
-    sigma: float | None
-    select: bool
-    alpha: float
-    beta: float
-    epochs: int | None
+    training: Literal["tuned", "steady", "literal"] = "tuned"
+    n_prototypes: int = 1
+    max_conditions: int | None = None
+    standardize: bool = True
+    sigma: float | None = None
+    select: bool = True
+    alpha: float = 0.05
+    beta: float = 0.1
+    epochs: int | None = None
 
 
 class _Term(NamedTuple):

@@ -1,0 +1,101 @@
+"""The committee: its gap beside its members', two cores beside one, and the paper's comparison of combiners.
+
+usage: committee.py [gap] [cores] [paper]
+"""
+
+import sys
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from measure import bench_module, large_table, peak_bytes, report, seconds
+from scipy.stats import f_oneway
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from pellucid import CommitteeClassifier, RuleNetClassifier
+from pellucid.builders.committee.combining import COMBINERS, Combining, combine, support_table
+from pellucid.builders.committee.pool import NetworkMember, fit_pool
+from pellucid.estimators.members import named_members
+from pellucid.network import scoring
+from pellucid.table.examples import Examples
+from pellucid.table.frames import as_frame
+from pellucid.table.inference import infer_table
+from pellucid.table.target import encode_target
+from pellucid.training.gp import Search
+
+
+def table_scores(name):
+    warnings.simplefilter("ignore")
+    suite, rows = bench_module("suite"), []
+    for X, y, X_test, y_test in suite.folds(suite.load(name)):
+        committee = CommitteeClassifier().fit(X, y)
+        models = {"committee": committee, **committee.members_, "rulenet 20": RuleNetClassifier(20).fit(X, y)}
+        rows += [(name, peer, suite.auc(y_test, m.predict_proba(X_test), m.classes_)) for peer, m in models.items()]
+    return rows
+
+
+def gap():
+    suite, gaps = bench_module("suite"), bench_module("gap")
+    rows = [row for rows in Parallel(-1)(map(delayed(table_scores), suite.names())) for row in rows]
+    ours = pd.DataFrame(rows, columns=["table", "peer", "auc"]).groupby(["table", "peer"], as_index=False).mean()
+    found = gaps.gaps(pd.concat([pd.read_csv(gaps.SCORES), ours.assign(budget=-1)]))
+    means = found[(found.budget == -1) | (found.peer == "lightgbm")].pivot_table("gap", "kind", "peer")
+    for kind, row in means.iterrows():
+        others = row.drop("committee")
+        detail = ", ".join(f"{peer} {value:.2f}" for peer, value in others.items())
+        report(
+            f"the default committee's mean gap, {kind}", row.committee, at_most=round(others.min(), 3), detail=detail
+        )
+
+
+def cores():
+    X, y = large_table(1500, 20)
+    one, two = (
+        seconds(lambda n=n: CommitteeClassifier(10, "mean", n_jobs=n).fit(X, y), 2, time.perf_counter) for n in (1, 2)
+    )
+    report("a pool of 10 perceptrons, two cores' speed / one's", one / two, at_least=1.7, detail=f"{one:.1f} s on one")
+    small, large = (peak_bytes(lambda n=n: CommitteeClassifier(2).fit(*large_table(n, 20))) for n in (4000, 40_000))
+    report("memory at ten times the rows", large / small, at_most=12)
+
+
+def fold_accuracies(examples, train, test, seed):
+    """One pool of the paper's ten perceptrons serves every combiner."""
+    rng, training = np.random.default_rng(seed), examples.take(train)
+    members = [NetworkMember(name, build, training) for name, build in named_members(10, None).items()]
+    pool = fit_pool(members, training.y, 2, rng, 1, None)
+    held_out = replace(training.take(pool.rows), table=support_table(pool.supports))
+    supports = np.stack([scoring.probabilities(network, examples.table.take(test)) for network in pool.fitted], axis=1)
+    accuracies = {"one member": (supports.argmax(axis=2) == examples.y[test, None]).mean()}
+    for combiner in COMBINERS:
+        how = Combining(combiner, "formula", Search(), None)
+        network = combine(held_out, [member.name for member in members], "01", how, rng).network
+        accuracies[combiner] = (scoring.winners(network, support_table(supports)) == examples.y[test]).mean()
+    return accuracies
+
+
+def paper():
+    results, chances = {}, {}
+    for name in ("australian", "german", "liver"):
+        table = bench_module("suite").load(name)
+        target = encode_target(table.pop("target"))
+        examples = Examples(infer_table(as_frame(table), target)[0], target.codes, target.weights, 2)
+        splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0).split(table, target.codes)
+        folds = pd.DataFrame(
+            Parallel(-1)(delayed(fold_accuracies)(examples, *split, k) for k, split in enumerate(splits))
+        )
+        results[name], chances[name] = folds.mean(), f_oneway(*(folds[combiner] for combiner in COMBINERS)).pvalue
+    print(pd.concat([pd.DataFrame(results), pd.DataFrame(chances, ["ANOVA over combiners, p"])]).round(3))
+
+
+def main(*parts):
+    warnings.simplefilter("ignore")
+    for part in (gap, cores, paper):
+        if not parts or part.__name__ in parts:
+            part()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
