@@ -38,8 +38,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "fca":
-        return import_module("pellucid.fca")
+    if name in ("cluster", "fca"):
+        return import_module(f"pellucid.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'pellucid' has no attribute {name!r}")
     return getattr(import_module(f"pellucid.{_HOMES[name]}"), name)

@@ -25,6 +25,7 @@ from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.frames import as_frame
 from pellucid.table.schema import Table
 from pellucid.threads import one_blas_thread
+from pellucid.training.genetic import is_past
 from pellucid.training.gp import Search
 
 MAX_ROWS = 50_000
@@ -112,7 +113,7 @@ class CommitteeClassifier(Estimator):
             for name, network in self._fitted.items()
         )
         remarks = ["member[class] is that member's chance of the class. The chances rise with the indicators."]
-        if how.deadline is not None and time.time() > how.deadline:
+        if is_past(how.deadline):
             remarks.append(f"The time limit was reached, with {len(names)} of {len(named)} members fitted.")
         return Built(one_network(pool.fitted, combined.network), tuple(remarks), (*outline, *combined.statements))
 
@@ -143,7 +144,7 @@ class CommitteeClassifier(Estimator):
         if self._foreign:
             raise NotOneNetworkError(
                 f"This committee offers only predict, predict_proba and pickle: {', '.join(self._foreign)} cannot be "
-                "written as a network, which printing, saving, explaining and exporting need. Use only Pellucid members."
+                "written as a network, which printing, saving, explaining and exporting need. Use Pellucid members."
             )
         return spec
 

@@ -1,6 +1,5 @@
 """Stage 1: fit each member once for the committee, and once for each fold so that the combiner sees honest outputs."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
@@ -15,6 +14,7 @@ from pellucid.network.graph import Network
 from pellucid.progress import track
 from pellucid.table.examples import Examples, stratified_folds
 from pellucid.threads import one_blas_thread
+from pellucid.training.genetic import is_past
 
 Builder: TypeAlias = Callable[[Examples, np.random.Generator], Network]
 
@@ -84,7 +84,7 @@ def fit_pool(
 
 def _run(member: Member, n_rows: int, held_out: Ints | None, seed: int, deadline: float | None) -> Any:
     """Give the supports for the held-out rows or, where there are none, the fitted member."""
-    if deadline is not None and time.time() > deadline:
+    if is_past(deadline):
         return None
     try:
         with one_blas_thread():
