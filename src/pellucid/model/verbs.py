@@ -1,7 +1,7 @@
 """What can be done with a fitted model, whichever method made it."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Self
 
@@ -116,6 +116,24 @@ class Model:
         if not 0 < cutoff < 1:
             raise PellucidError(f"The cut-off is a chance between 0 and 1, such as 0.2; got {cutoff:g}.")
         return self._with(cutoff=float(cutoff))
+
+    def to_sql(self, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0) -> str:
+        """Give a SELECT that scores a table: the key columns, `prediction`, `p_<class>`, and any reasons."""
+        from pellucid.export.sql import to_sql
+
+        return to_sql(self.spec, table, dialect, keys=keys, reasons=reasons)
+
+    def to_python(self) -> str:
+        """Give the source of a module without dependencies, with `predict_proba(row)` and `predict(row)`."""
+        from pellucid.export.python import to_python
+
+        return to_python(self.spec)
+
+    def to_onnx(self) -> Any:
+        """Give an ONNX model with an input for each column that is used."""
+        from pellucid.export.onnx import to_onnx
+
+        return to_onnx(self.spec)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON. The file is replaced whole or not at all."""

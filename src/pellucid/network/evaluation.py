@@ -10,6 +10,7 @@ from pellucid.network.activations import EXP_LIMIT, RECIPROCAL_GUARD, Activation
 from pellucid.network.graph import Blank, Category, Input, Network, Unit
 
 T = TypeVar("T")
+Relation = Literal[">", ">=", "=="]
 
 # Scores this close are a tie, and a sum this close to a threshold is on it, so that the order in which an engine adds
 # cannot change an answer.
@@ -29,7 +30,7 @@ class Backend(ABC, Generic[T]):
     def is_among(self, column: int, levels: Sequence[int]) -> T: ...
 
     @abstractmethod
-    def compare(self, left: T, relation: Literal[">", ">="], right: float) -> T: ...
+    def compare(self, left: T, relation: Relation, right: float) -> T: ...
 
     @abstractmethod
     def choose(self, test: T, then: T | float, otherwise: T | float) -> T: ...
@@ -104,12 +105,19 @@ def read(node: Input, backend: Backend[T]) -> T:
     """The value of an input."""
     blank = backend.is_blank(node.column)
     if isinstance(node, Blank):
-        return backend.choose(blank, float(not node.negated), float(node.negated))
+        yes, no = float(not node.negated), float(node.negated)
+        if node.code is None:
+            return backend.choose(blank, yes, no)
+        return backend.choose(
+            blank, no, backend.choose(backend.compare(backend.number(node.column), "==", node.code), yes, no)
+        )
     if isinstance(node, Category):
         value = backend.choose(backend.is_among(node.column, node.levels), float(not node.negated), float(node.negated))
     else:
         x = backend.add([(1.0, backend.number(node.column))], -node.center)
         value = activate(node.activation, x if node.scale == 1 else backend.divide(x, node.scale), backend)
+        for code in node.special:
+            value = backend.choose(backend.compare(backend.number(node.column), "==", code), node.blank, value)
     return backend.choose(blank, node.blank, value)
 
 

@@ -17,6 +17,7 @@ class Number(Record, frozen=True, tag="number"):
     center: float = 0.0
     scale: float = 1.0
     name: str = ""
+    special: tuple[float, ...] = ()  # codes that are no quantities: they give what a blank gives
 
 
 class Category(Record, frozen=True, tag="category"):
@@ -35,6 +36,7 @@ class Blank(Record, frozen=True, tag="blank"):
     column: int
     negated: bool = False
     name: str = ""
+    code: float | None = None  # asks for this special code instead
 
 
 class Unit(Record, frozen=True, tag="unit"):

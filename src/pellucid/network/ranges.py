@@ -89,6 +89,8 @@ def _outcomes(column: int, tests: list[Input]) -> Floats:
         if isinstance(test, Number) and isinstance(test.activation, Piecewise)
         for knot in test.activation.knots
     ]
+    cuts += [test.code for test in tests if isinstance(test, Blank) and test.code is not None]
+    cuts += [code for test in tests if isinstance(test, Number) for code in test.special]
     if levels:
         cells = np.array([*levels, UNSEEN, BLANK])
     else:

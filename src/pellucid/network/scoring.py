@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
-from typing import Literal
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from pellucid.table.schema import BLANK, Table
 # Rows go through in blocks that stay in the cache; a large network gets smaller blocks.
 BLOCK_ROWS = 16_384
 BLOCK_CELLS = 4_000_000
+_RELATIONS = {">": np.greater, ">=": np.greater_equal, "==": np.equal}
 
 
 class NumpyBackend(evaluation.Backend[Array]):
@@ -39,8 +39,8 @@ class NumpyBackend(evaluation.Backend[Array]):
         among: Array = codes == levels[0] if len(levels) == 1 else np.isin(codes, levels)
         return among
 
-    def compare(self, left: Array, relation: Literal[">", ">="], right: float) -> Array:
-        return left > right if relation == ">" else left >= right
+    def compare(self, left: Array, relation: evaluation.Relation, right: float) -> Array:
+        return np.asarray(_RELATIONS[relation](left, right))
 
     def choose(self, test: Array, then: Array | float, otherwise: Array | float) -> Array:
         if isinstance(otherwise, np.ndarray):

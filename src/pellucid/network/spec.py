@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from pellucid.network.activations import Record
-from pellucid.network.graph import Category, Network, Number, Unit
+from pellucid.network.graph import Blank, Category, Network, Number, Unit
 from pellucid.table.schema import Column, Label
 
 FORMAT = 1
@@ -66,7 +66,8 @@ class Spec(Record, frozen=True):
             if not 0 <= node.column < len(self.columns) or self.columns[node.column].kind == "ignore":
                 raise ValueError(f"node {index} reads no column")
             column = self.columns[node.column]
-            if isinstance(node, Number) and column.kind == "category":
+            numeric = isinstance(node, Number) or (isinstance(node, Blank) and node.code is not None)
+            if numeric and column.kind == "category":
                 raise ValueError(f"node {index} reads a category as a number")
             if isinstance(node, Category) and not (node.levels and set(node.levels) <= set(range(len(column.levels)))):
                 raise ValueError(f"node {index} tests a level that its column lacks")

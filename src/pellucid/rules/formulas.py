@@ -14,7 +14,7 @@ from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
 from pellucid.rules.terms import Terms
-from pellucid.rules.wording import number
+from pellucid.rules.wording import number, special_codes
 
 # A larger network's page is a summary.
 MAX_PRINTED = 300
@@ -122,7 +122,12 @@ def _legend(terms: Terms) -> list[str]:
     sentences = [*([tests] if has_tests else []), *(meaning for name, meaning in _MEANINGS.items() if name in used)]
     score = "score" if network.scale == 1 else f"{number(network.scale)} * score"
     chance = f"A class's chance is exp({score}) over the sum for all classes."
-    return [*([" ".join(sentences)] if sentences else []), *terms.notes(), chance]
+    return [
+        *([" ".join(sentences)] if sentences else []),
+        *terms.notes(),
+        *special_codes(network, terms.spec.columns),
+        chance,
+    ]
 
 
 def _rule(pieces: list[str], depth: int, name: str, form: str) -> Rule:

@@ -103,7 +103,7 @@ def _legend(spec: Spec, card: Scorecard, alone: bool) -> list[str]:
         legend.append(
             f"Each class has its own points. Its chance is 2^(points / {doubling}) over the sum for all classes."
         )
-    return [*legend, decision(spec)]
+    return [*legend, *wording.special_codes(spec.network, spec.columns), decision(spec)]
 
 
 _MARKS = (-4, -2, 0, 2, 4)

@@ -48,9 +48,10 @@ class Terms:
 
     def test(self, condition: Input) -> str:
         text = wording.condition_text(condition, self.spec.columns)
-        if isinstance(condition, Blank) or not condition.blank:
+        blank = wording.blank_share(condition)
+        if not blank or (isinstance(condition, Blank) and condition.code is None):
             return f"[{text}]"
-        return f"[{text}, or blank]" if condition.blank == 1 else f"[{text}; blank: {wording.number(condition.blank)}]"
+        return f"[{text}, or blank]" if blank == 1 else f"[{text}; blank: {wording.number(blank)}]"
 
     def literal(self, index: int, value: float, binary: bool) -> str:
         """Say that a node has this value."""

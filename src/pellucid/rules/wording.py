@@ -3,7 +3,7 @@
 import numpy as np
 
 from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Blank, Category, Input
+from pellucid.network.graph import Blank, Category, Input, Network, Number
 from pellucid.table.dates import format_date
 from pellucid.table.schema import Column
 
@@ -34,14 +34,22 @@ def share(value: float) -> str:
 
 
 def blank_share(condition: Input) -> float:
-    return float(not condition.negated) if isinstance(condition, Blank) else condition.blank
+    return float(condition.negated != (condition.code is None)) if isinstance(condition, Blank) else condition.blank
+
+
+def special_codes(network: Network, columns: tuple[Column, ...]) -> list[str]:
+    """Say, for the legend, which values steps and ramps do not read as quantities."""
+    codes = {node.column: node.special for node in network.nodes if isinstance(node, Number) and node.special}
+    listed = "; ".join(f"{columns[column].name} {', '.join(map(number, found))}" for column, found in codes.items())
+    return [f"On a step or ramp these codes count as blank: {listed}."] if codes else []
 
 
 def condition_text(condition: Input, columns: tuple[Column, ...]) -> str:
     """Say what a category test, a blank test, a step or a ramp asks."""
     column = columns[condition.column]
     if isinstance(condition, Blank):
-        return f"{column.name} is {'not ' * condition.negated}blank"
+        what = "blank" if condition.code is None else f"code {number(condition.code)}"
+        return f"{column.name} is {'not ' * condition.negated}{what}"
     if isinstance(condition, Category):
         values = [_level(column.levels[level]) for level in condition.levels]
         listed = values[0] if len(values) == 1 else f"one of {{{', '.join(values)}}}"

@@ -1,0 +1,1 @@
+"""A network as SQL, Python or ONNX: small back ends of the one evaluation."""
