@@ -3,6 +3,8 @@
 import re
 from datetime import datetime
 
+NO_CODES = {}
+
 
 def read_page(page):
     """Give the classes that have points, the start, the lines and the points that double the odds."""
@@ -17,10 +19,16 @@ def read_page(page):
         blank = float({"yes": 1, "no": 0}.get(blank, blank))
         lines.append((len(indent) // 3, condition, blank, [int(figure) for figure in figures[: len(scored)]]))
     legend = " ".join(legend.split())
-    doubling = float(re.search(r"points / ([\d.]+)\)", legend)[1])
+    doubling = float(re.search(r"points\)? / ([\d.]+)\)", legend)[1])
+    even = re.search(r"\(([-\d.]+) - points\)", legend)
     if scored == ["points"]:
         scored = [re.search(r"The chance of (.*?) is 1 /", legend)[1]]
-    return scored, [int(figure) for figure in start.split()[2 : 2 + len(scored)]], lines, doubling
+    return (
+        scored,
+        [int(figure) - float(even[1] if even else 0) for figure in start.split()[2 : 2 + len(scored)]],
+        lines,
+        doubling,
+    )
 
 
 def stated_size(page):
@@ -37,10 +45,14 @@ def as_number(value):
     return (value - datetime(1970, 1, 1)).total_seconds() if isinstance(value, datetime) else value
 
 
-def share(condition, blank, row):
+def share(condition, blank, row, codes=NO_CODES):
     name, test = condition.split(" is ", 1)
     value = row[name]
     if value is None or value != value:
+        return blank
+    if code := re.fullmatch(r"(not )?code (.*)", test):
+        return float((value == float(code[2])) != bool(code[1]))
+    if value in codes.get(name, ()) and "blank" not in test:
         return blank
     if test in ("blank", "not blank"):
         return float(test != "blank")
@@ -54,10 +66,10 @@ def share(condition, blank, row):
     return float((str(value) in values) != test.startswith("not "))
 
 
-def line_shares(lines, row):
+def line_shares(lines, row, codes=NO_CODES):
     above, shares = [], []
     for depth, condition, blank, _ in lines:
-        above = [*above[:depth], share(condition, blank, row) * (above[depth - 1] if depth else 1)]
+        above = [*above[:depth], share(condition, blank, row, codes) * (above[depth - 1] if depth else 1)]
         shares.append(above[-1])
     return shares
 
@@ -65,9 +77,11 @@ def line_shares(lines, row):
 def chances(page, rows):
     """For each row, the chance of each class that has points, by its printed name."""
     classes, start, lines, doubling = read_page(page)
-    results = []
+    listed = re.search(r"codes count as blank: (.*?)\. The", " ".join(page.split()))
+    items = (item.replace(",", "").split() for item in listed[1].split("; ")) if listed else ()
+    codes, results = {name: list(map(float, values)) for name, *values in items}, []
     for row in rows:
-        shares = line_shares(lines, row)
+        shares = line_shares(lines, row, codes)
         points = [s + sum(x * line[3][k] for x, line in zip(shares, lines, strict=True)) for k, s in enumerate(start)]
         odds = [2 ** (total / doubling) for total in points]
         results.append({c: x / (sum(odds) + (len(odds) == 1)) for c, x in zip(classes, odds, strict=True)})

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from pellucid.builders.rulenet import kernels
+from pellucid.builders.rulenet import Settings, kernels
 from pellucid.builders.rulenet.bins import Bins
 from pellucid.builders.rulenet.points import Regression
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import Column, Table
 
-TERMS = np.array([0, 0, 0, 1.5, 0.6])  # no prices, so a net gain is a gain
+TERMS = np.array([0, 0, 0, 1.5, 0.6, 0])  # no prices, so a net gain is a gain
 
 
 def problem(seed, n_classes, n_terms=3):
@@ -50,18 +50,20 @@ def plain_best(x, parent, fit):
 @pytest.mark.parametrize("seed", range(3))
 def test_scan_finds_the_exact_best_gain(seed, n_classes):
     x, fit = problem(seed, n_classes)
-    (binned,) = Bins(fit.examples, map).columns
+    (binned,) = Bins(fit.examples, Settings(), map).columns
     rows = fit.whitened().reshape(400, -1)
-    found = kernels.scan(binned.codes, binned.centers, -1, fit.shares[1], rows, fit.point.h, 1, TERMS)
+    found = kernels.scan(
+        binned.codes, binned.centers, np.array([-1, 0, 1, 1]), fit.shares[1], rows, fit.point.h, np.zeros(0), 1, TERMS
+    )
     np.testing.assert_allclose(found[:, kernels.NET], plain_best(x, fit.shares[1], fit), rtol=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_screen_is_exact_for_the_first_line(n_classes):
     x, fit = problem(0, n_classes, n_terms=1)
-    bins, point = Bins(fit.examples, map), fit.point
+    bins, point = Bins(fit.examples, Settings(), map), fit.point
     nets = kernels.screen(
-        bins.by_row, bins.starts, bins.centers, bins.n_choices, np.ones(400), point.g, point.h, 1, TERMS
+        bins.by_row, bins.starts, bins.centers, bins.options, np.ones(400), point.g, point.h, 1, TERMS
     )
     assert nets[0] == pytest.approx(max(plain_best(x, np.ones(400), fit)), rel=1e-5)
 
@@ -79,7 +81,7 @@ def test_bins_partition_the_values_in_order(seed):
     x = np.where(rng.random(2000) < rng.choice([0, 0.9]), 0, rng.normal(size=2000).round(rng.integers(0, 4)))
     x[:10] = np.nan
     examples = Examples(Table((Column("x", "number"),), (x,), 2000), np.zeros(2000, int), np.ones(2000), 2)
-    (binned,) = Bins(examples, map).columns
+    (binned,) = Bins(examples, Settings(), map).columns
     n_bins = len(binned.centers) - 1
     assert n_bins >= min(len(np.unique(x[10:])), 28)
     assert (binned.codes[:10] == n_bins).all()

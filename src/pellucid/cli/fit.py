@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pellucid.cli import console
-from pellucid.cli.options import METHOD, READING, RUNNING, File, Method, Reading, Roles, Running
+from pellucid.cli.options import DECIDING, METHOD, READING, RUNNING, Deciding, File, Method, Reading, Roles, Running
 from pellucid.errors import PellucidError
 from pellucid.files import check_output
 
@@ -21,6 +21,7 @@ def fit(
     roles: Roles,
     out: Path | None = None,
     method: Method = METHOD,
+    deciding: Deciding = DECIDING,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> None:
@@ -36,7 +37,7 @@ def fit(
 
     data = read_labelled(file, roles, reading)
     with running.workers():
-        model = train(data, method, running)
+        model = train(data, method, running, deciding)
         # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
         path = out or _default_path(file, model)
         model.save(path)

@@ -46,9 +46,12 @@ class Roles:
     type: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=KIND", show_default=False)] = ()
     """Overrule a column's kind: number, category, exact, date, date-dmy, date-mdy or ignore. May be repeated."""
 
+    exclude: Annotated[tuple[str, ...], Parameter(metavar="COLUMN", show_default=False)] = ()
+    """Leave a column out. May be repeated."""
+
     @property
     def column_types(self) -> dict[str, str]:
-        return pairs(self.type, "--type", "COLUMN=KIND, as in zip=category")
+        return pairs(self.type, "--type", "COLUMN=KIND, as in zip=category") | dict.fromkeys(self.exclude, "ignore")
 
 
 @_options("Model", 2)
@@ -63,6 +66,22 @@ class Method:
     """The most conditions joined by AND. [default: 3]"""
     crisp: bool | None = None
     """Use sharp cuts only, and no conditions that fade."""
+    monotone: Annotated[tuple[str, ...] | None, Parameter(metavar="COLUMN=up|down")] = None
+    """The positive class's chance may only go this way as the column rises. May be repeated."""
+    cuts: Annotated[tuple[str, ...] | None, Parameter(metavar="COLUMN=A,B")] = None
+    """Cut a column only at these values. May be repeated."""
+    special_codes: Annotated[tuple[str, ...] | None, Parameter(metavar="[COLUMN=]A,B", allow_leading_hyphen=True)] = (
+        None
+    )
+    """Values that are codes and no quantities, in one column or in all. May be repeated."""
+    min_rows: Whole | None = None
+    """The fewest training rows that a line may cover."""
+    points_to_double: float | None = None
+    """How many points double the odds. [default: 20]"""
+    base_score: float | None = None
+    """The points of a row whose odds are --base-odds. [default: 0]"""
+    base_odds: float | None = None
+    """The odds of the positive class at --base-score. [default: 1]"""
     kind: Literal["conjunctive", "disjunctive"] | None = None
     """For lattice and hypothesis: join conditions by AND, or by OR. [default: conjunctive]"""
     depth: Annotated[str | None, Parameter(metavar="N")] = None
@@ -90,6 +109,13 @@ class Method:
         del given["method"], given["set"]
         if self.depth is not None:
             given["depth"] = _value(self.depth)
+        if self.monotone:
+            given["monotone"] = pairs(self.monotone, "--monotone", "COLUMN=up or COLUMN=down")
+        if self.cuts:
+            given["cuts"] = _lists(self.cuts, "--cuts", "COLUMN=A,B, as in age=18,65")
+        if codes := self.special_codes:
+            named, form = any("=" in item for item in codes), "A,B for all columns, or COLUMN=A,B for each"
+            given["special_codes"] = _lists(codes, "--special-codes", form) if named else ",".join(codes).split(",")
         if self.class_weight is not None:
             given["class_weight"] = _class_weight(self.class_weight)
         for name, text in pairs(self.set, "--set", "NAME=VALUE, as in activation=rectifier").items():
@@ -102,7 +128,32 @@ class Method:
         return given
 
 
-@_options("Running", 3)
+@_options("Deciding", 3)
+@dataclass(frozen=True, kw_only=True)
+class Deciding:
+    base_rate: float | None = None
+    """Correct the chances to a population with this rate of the positive class."""
+    cutoff: float | None = None
+    """Predict the positive class where its chance is over this. [default: 0.5]"""
+    costs: Annotated[tuple[float, float] | None, Parameter(metavar="ALARM MISS")] = None
+    """Choose the cut-off from the costs of a false alarm and of a miss."""
+    recall: float | None = None
+    """Choose the cut-off that flags this share of the positive rows."""
+
+    @property
+    def sets_cutoff(self) -> bool:
+        return (self.cutoff, self.costs, self.recall) != (None, None, None)
+
+    def applied(self, model: Any, X: Any, y: Any, weights: Any = None) -> Any:
+        if self.base_rate is not None:
+            model = model.with_base_rate(self.base_rate)
+        rows = {} if self.recall is None else {"X": X, "y": y, "sample_weight": weights}
+        return (
+            model.with_cutoff(self.cutoff, costs=self.costs, recall=self.recall, **rows) if self.sets_cutoff else model
+        )
+
+
+@_options("Running", 4)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     folds: Whole = 5
@@ -127,7 +178,7 @@ class Running:
             raise PellucidError("--jobs takes a number of cores, or -1 for all; got 0.")
 
 
-@_options("Reading the file (guessed unless given)", 4)
+@_options("Reading the file (guessed unless given)", 5)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     encoding: str | None = None
@@ -149,7 +200,7 @@ class Reading:
 
 
 # What a command gets when no option of the group is given.
-METHOD, RUNNING, READING = Method(), Running(), Reading()
+METHOD, DECIDING, RUNNING, READING = Method(), Deciding(), Running(), Reading()
 
 
 def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
@@ -160,6 +211,14 @@ def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
         if not equals:
             raise PellucidError(f"{option} takes {form}; got {item!r}.")
         found[name] = value.strip()
+    return found
+
+
+def _lists(items: Iterable[str], option: str, form: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for item in items:
+        for name, values in pairs([item], option, form).items():
+            found.setdefault(name, []).extend(values.split(","))
     return found
 
 

@@ -1,6 +1,7 @@
 """The steps of every command that learns from a table."""
 
 import math
+import warnings
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from pellucid.arrays import Array
 from pellucid.cli import console
-from pellucid.cli.options import Method, Reading, Roles, Running
+from pellucid.cli.options import DECIDING, Deciding, Method, Reading, Roles, Running
 from pellucid.errors import PellucidError, suggestion
 from pellucid.estimators.methods import estimator_for
 from pellucid.rules.page import aligned
@@ -49,7 +50,7 @@ def read_labelled(file: Path, roles: Roles, reading: Reading) -> Labelled:
     return Labelled(table.drop(columns=roles.target), table[roles.target], weights, kinds or None)
 
 
-def train(data: Labelled, method: Method, running: Running) -> Any:
+def train(data: Labelled, method: Method, running: Running, deciding: Deciding = DECIDING) -> Any:
     """Fit the estimator, and pass on its notes."""
     model = estimator_for(method.method, column_types=data.column_types, **method.parameters)
     settings = {"n_jobs": running.jobs, "random_state": running.seed}
@@ -59,7 +60,11 @@ def train(data: Labelled, method: Method, running: Running) -> Any:
 
         if not is_compiled():
             console.note("Compiling for this machine. Only the first fit has to wait for that.")
-    model.fit(data.X, data.y, sample_weight=data.weights)
+    with warnings.catch_warnings():
+        if deciding.sets_cutoff:
+            warnings.filterwarnings("ignore", ".*this cut-off flags nobody")
+        model.fit(data.X, data.y, sample_weight=data.weights)
+    model = deciding.applied(model, data.X, data.y, data.weights)
     console.note(*model.notes_)
     if method.method == "transparent" and len(hard := model.hard_examples(data.X, data.y)):
         console.note(f"The rows that stay hardest, and may be mislabelled: {', '.join(map(str, hard.row))}.")

@@ -35,6 +35,7 @@ class Task:
     positive: int | None
     X: Any = None  # the table as the user gave it
     rows: Ints | None = None  # where the examples are in it, unless they are all of it
+    class_rows: tuple[float, ...] = ()  # before class weights
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,19 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
             y = column_or_1d(y, warn=True)
         target = encode_target(y, sample_weight, self.class_weight)
-        table, notes = infer_table(frame, target, self.column_types)
+        table, notes = infer_table(frame, target, self._column_types(frame.names))
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
         positive = self._positive(counted, target.classes)
+        class_rows = tuple(counted.class_weights.tolist())
         weighted = Examples(table, target.codes, target.weights, len(classes))
-        built = self._build(Task(weighted, classes, positive, X, target.rows))
+        built = self._build(Task(weighted, classes, positive, X, target.rows, class_rows))
         self.spec_ = Spec(
             format=1,
             target=target.name,
             classes=classes,
-            class_rows=tuple(counted.class_weights.tolist()),
+            class_rows=class_rows,
+            base_rates=() if self.class_weight is None else tuple((weighted.class_weights / sum(class_rows)).tolist()),
             columns=table.columns,
             network=built.network,
             recipe=self._recipe(weighted=sample_weight is not None),
@@ -104,6 +107,9 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+    def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
+        return self.column_types
 
     def _positive(self, examples: Examples, classes: Any) -> int | None:
         if len(classes) > 2:

@@ -26,6 +26,7 @@ from pellucid.network.graph import Input, Network
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Table
+from pellucid.table.target import find_label
 
 MAX_MEMBERS = 30
 
@@ -148,9 +149,13 @@ def pool_member(name: str, member: Any, task: Task, examples: Examples) -> Membe
         return _foreigner(name, member, task)
     build: Builder = member
     if isinstance(member, Estimator):
-        if member.column_types is not None or member.class_weight is not None:
-            raise PellucidError(f"Give column_types and class_weight to the committee, not to its member {name!r}.")
-        build = partial(_build, member, task.classes, task.positive)
+        if member.column_types is not None or member.class_weight is not None or len(getattr(member, "exclude", ())):
+            raise PellucidError(
+                f"Give column types, exclusions and class_weight to the committee, not to its member {name!r}."
+            )
+        own = member.positive is not None and task.positive is not None
+        positive = find_label(np.array(task.classes, dtype=object), member.positive) if own else task.positive
+        build = partial(_build, member, task.classes, positive)
     return NetworkMember(name, build, examples)
 
 

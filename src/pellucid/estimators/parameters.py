@@ -1,6 +1,7 @@
 """Checks on estimators' parameters, and parameters as data for the model file."""
 
 from collections.abc import Collection, Mapping
+from datetime import date
 from numbers import Integral, Real
 from typing import Any
 
@@ -41,11 +42,13 @@ def generator(random_state: Any) -> np.random.Generator:
 
 def as_data(value: Any) -> Any:
     """Give a parameter in JSON's own types, or raise TypeError."""
+    if isinstance(value, date | np.datetime64):
+        return str(value)
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): as_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [as_data(item) for item in value]
     if value is None or isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value)):
         return value

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from pellucid.errors import PellucidError
 from pellucid.estimators.importing import import_perceptron, perceptron_of
 from pellucid.estimators.parameters import as_data, generator
 from pellucid.estimators.transparent import MAX_ROWS, checked_wishes, selection_split
@@ -45,6 +46,10 @@ def simplify(
         generator(random_state),
     )
     spec = model.spec if isinstance(model, Model) else _imported(model, X, y)
+    if spec.recipe.parameters.get("monotone"):
+        raise PellucidError(
+            "Retraining would not keep this model monotone. Fit it again with a smaller max_conditions."
+        )
     examples = read_examples(X, y, sample_weight, spec.columns, spec.network.columns, spec.classes)
     if validation is None:
         training, held_out = selection_split(examples, validation_fraction, rng)
@@ -65,6 +70,7 @@ def simplify(
             network=result.network,
             remarks=result.remarks,
             outline=(),
+            base_rates=(),
             class_rows=tuple(examples.class_weights.tolist()),
             line_rows=line_rows(result.network, examples),
             recipe=replace(spec.recipe, edits=(*spec.recipe.edits, edit), replayable=replayable),

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Array, Floats
 from pellucid.errors import PellucidError, suggestion
+from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
 from pellucid.network import scoring
 from pellucid.network.scorecard import size
@@ -18,8 +19,9 @@ from pellucid.network.spec import Spec
 from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.table.encoding import encode_table, warn_unseen
+from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
-from pellucid.table.labelled import class_codes
+from pellucid.table.labelled import class_codes, read_examples
 from pellucid.table.schema import Table
 
 
@@ -107,15 +109,48 @@ class Model:
         nodes = list(self.spec.network.nodes)
         for index, old in known.items():
             nodes[index] = replace(nodes[index], name=names.get(old, nodes[index].name))
-        return self._with(network=replace(self.spec.network, nodes=tuple(nodes)))
+        return self._as(replace(self.spec, network=replace(self.spec.network, nodes=tuple(nodes))))
 
-    def with_cutoff(self, cutoff: float) -> Self:
-        """Give a copy that predicts the positive class where its chance is over `cutoff`."""
+    def with_cutoff(
+        self,
+        cutoff: float | None = None,
+        *,
+        costs: Sequence[float] | None = None,
+        recall: float | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Give a copy that predicts the positive class where its chance is over a cut-off.
+
+        Give the cut-off itself; or the `costs` of a false alarm and of a miss; or the `recall` wanted on X and y.
+        """
         if self.spec.positive is None:
             raise PellucidError(f"A cut-off needs two classes, and this model has {len(self.spec.classes)}.")
-        if not 0 < cutoff < 1:
+        if sum(choice is not None for choice in (cutoff, costs, recall)) != 1 or (recall is None) != (X is None):
+            raise PellucidError("Give one of a cut-off, costs, or a recall with the X and y to reach it on.")
+        if recall is not None:
+            cutoff = edits.cutoff_by_recall(self.spec, recall, self._examples(X, y, sample_weight))
+        elif costs is not None:
+            cutoff = edits.cutoff_by_costs(costs)
+        if cutoff is None or not 0 < cutoff < 1:
             raise PellucidError(f"The cut-off is a chance between 0 and 1, such as 0.2; got {cutoff:g}.")
-        return self._with(cutoff=float(cutoff))
+        how = {"cutoff": float(cutoff)} if recall is None else {"recall": float(recall)}
+        return self._as(edits.recorded(replace(self.spec, cutoff=float(cutoff)), "with_cutoff", True, **how))
+
+    def with_base_rate(self, rate: float | Mapping[Any, float]) -> Self:
+        """Give a copy whose chances suit a population with this rate of the positive class, or these of all classes."""
+        corrected = edits.with_base_rates(self.spec, rate)
+        rates = dict(zip(map(str, corrected.classes), corrected.base_rates, strict=True))
+        return self._as(edits.recorded(corrected, "with_base_rate", rate=rates))
+
+    def drop_line(self, line: int) -> Self:
+        """Give a copy of a rule network without this line and those under it. The first after the start is 1."""
+        return self._as(edits.recorded(edits.without_line(self.spec, line), "drop_line", False, line=int(line)))
+
+    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Give a copy of a rule network with the same conditions, and points fitted on these rows."""
+        return self._as(edits.recorded(edits.refitted(self.spec, self._examples(X, y, sample_weight)), "refit", False))
 
     def to_sql(self, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0) -> str:
         """Give a SELECT that scores a table: the key columns, `prediction`, `p_<class>`, and any reasons."""
@@ -147,9 +182,12 @@ class Model:
         warn_unseen(table.unseen)
         return table
 
-    def _with(self, **changes: Any) -> Self:
+    def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
+        return read_examples(X, y, sample_weight, self.spec.columns, self.spec.network.columns, self.spec.classes)
+
+    def _as(self, spec: Spec) -> Self:
         other = copy.copy(self)
-        other.spec_ = replace(self.spec, **changes)
+        other.spec_ = spec
         return other
 
 

@@ -97,6 +97,14 @@ def is_condition(node: Input) -> bool:
     return heights in ([0, 1], [1, 0], [0, 0, 1, 1], [1, 1, 0, 0])
 
 
+def is_ramp(condition: Input) -> bool:
+    return (
+        isinstance(condition, Number)
+        and isinstance(condition.activation, Piecewise)
+        and not condition.activation.is_flat
+    )
+
+
 @lru_cache(maxsize=1024)
 def turned(condition: Input) -> Input:
     """The opposite condition, whose share is one minus this one's."""

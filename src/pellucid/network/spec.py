@@ -40,6 +40,7 @@ class Spec(Record, frozen=True):
     recipe: Recipe
     positive: int | None = None  # with two classes, the index of the one that points and the cut-off speak of
     cutoff: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    base_rates: tuple[Annotated[float, Meta(ge=0)], ...] = ()  # those that the chances assume, if not class_rows'
     line_rows: tuple[tuple[float, ...], ...] = ()  # for each line of a rule network, training rows of each class
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
@@ -49,7 +50,12 @@ class Spec(Record, frozen=True):
         n_classes = len(self.classes)
         if n_classes < 2 or len({str(label) for label in self.classes}) < n_classes:
             raise ValueError("a model needs two or more distinct classes")
-        if {len(self.class_rows), len(self.network.outputs), *map(len, self.line_rows)} != {n_classes}:
+        if {
+            len(self.class_rows),
+            len(self.network.outputs),
+            len(self.base_rates) or n_classes,
+            *map(len, self.line_rows),
+        } != {n_classes}:
             raise ValueError("the outputs and row counts do not match the classes")
         if not sum(self.class_rows):
             raise ValueError("it has no training rows")

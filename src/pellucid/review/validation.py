@@ -14,6 +14,8 @@ from sklearn.base import clone
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, PellucidWarning
+from pellucid.estimators.replay import with_edits
+from pellucid.network.spec import Edit
 from pellucid.review import metrics
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import encode_column
@@ -103,7 +105,9 @@ def cross_validate(
             estimator.set_params(n_jobs=1)
         # The kernels release the GIL, and a new process takes longer to start than most fits.
         results = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(_run_fold)(estimator, table, target, folds == fold, sample_weight is not None)
+            delayed(_run_fold)(
+                estimator, model.spec.recipe.edits, table, target, folds == fold, sample_weight is not None
+            )
             for fold in range(n_run)
         )
         parts = list(progress.track(results, "Cross-validating", n_run))
@@ -144,7 +148,7 @@ def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
 
 
 def _run_fold(
-    estimator: Any, table: pd.DataFrame, target: Target, held: Array, weighted: bool
+    estimator: Any, edits: Sequence[Edit], table: pd.DataFrame, target: Target, held: Array, weighted: bool
 ) -> tuple[Floats, Ints, Floats]:
     """Give the held-out rows' probabilities, predicted classes and base rates."""
     codes, counts = target.codes[~held], target.counts[~held]
@@ -155,7 +159,8 @@ def _run_fold(
         return base_rates, base_rates.argmax(axis=1), base_rates
     model = _copy_for(estimator, target.classes, present)
     with _unwarned():
-        model.fit(table[~held], pd.Series(target.classes[codes], name=target.name), counts if weighted else None)
+        data = table[~held], pd.Series(target.classes[codes], name=target.name), counts if weighted else None
+        model = with_edits(model.fit(*data), edits, *data)
         rows = table[held]
         probabilities, labels = model.predict_proba(rows), model.predict(rows)
     learnt = pd.Index(target.classes[present]).get_indexer(pd.Index(model.classes_))

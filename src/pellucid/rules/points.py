@@ -3,18 +3,15 @@
 from typing import Any
 
 from pellucid.errors import counted
-from pellucid.network.graph import Number
-from pellucid.network.scorecard import Scorecard
+from pellucid.network.scorecard import Scorecard, is_ramp
 from pellucid.network.spec import Spec
 from pellucid.rules import wording
 from pellucid.rules.page import Rule, Rules
 
 
 def points_page(spec: Spec, card: Scorecard) -> Rules:
-    # With two classes only the positive one has points, and the other stands at zero.
-    alone = spec.positive is not None and not any(
-        points[1 - spec.positive] for points in (card.start, *(line.points for line in card.lines))
-    )
+    # With two classes only the positive one has points, and the other stays at its start.
+    alone = spec.positive is not None and not any(line.points[1 - spec.positive] for line in card.lines)
     shown = [spec.positive] if alone and spec.positive is not None else list(range(len(spec.classes)))
     headings = ["if blank", *(["points"] if alone else map(str, spec.classes)), "rows"]
     if spec.positive is not None:
@@ -89,15 +86,18 @@ def _legend(spec: Spec, card: Scorecard, alone: bool) -> list[str]:
             legend[0] += (
                 " An AND line applies only as far as the line that it stands under does: multiply their shares."
             )
-        if any(isinstance(line.condition, Number) and _is_ramp(line.condition) for line in card.lines):
+        if any(is_ramp(line.condition) for line in card.lines):
             legend[0] += (
                 " Between its two ends a high or low condition applies in part, along a straight line,"
                 " and its points and rows count by that share."
             )
         legend[0] += ' "If blank" is the condition\'s share for an empty cell.'
     if alone and spec.positive is not None:
-        marks = ", ".join(f"{wording.signed(k * card.points_to_double)}: {1 / (1 + 2.0**-k):.0%}" for k in _MARKS)
-        chance = f"1 / (1 + 2^(-points / {doubling}))"
+        even = card.start[1 - spec.positive]
+        steps = (round(even + k * card.points_to_double, 6) for k in _MARKS)
+        marks = ", ".join(f"{wording.signed(at)}: {1 / (1 + 2.0**-k):.0%}" for at, k in zip(steps, _MARKS, strict=True))
+        behind = f"({wording.number(even)} - points)" if even else "-points"
+        chance = f"1 / (1 + 2^({behind} / {doubling}))"
         legend.append(f"The chance of {spec.classes[spec.positive]} is {chance}. Points to chance: {marks}.")
     else:
         legend.append(
@@ -107,7 +107,3 @@ def _legend(spec: Spec, card: Scorecard, alone: bool) -> list[str]:
 
 
 _MARKS = (-4, -2, 0, 2, 4)
-
-
-def _is_ramp(condition: Number) -> bool:
-    return not isinstance(condition.activation, str) and not condition.activation.is_flat

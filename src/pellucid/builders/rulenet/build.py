@@ -1,5 +1,6 @@
 """From examples to a scorecard: search on a sample, then fit whole points on every row."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 
@@ -13,8 +14,7 @@ from pellucid.builders.rulenet.points import Regression
 from pellucid.builders.rulenet.search import Search
 from pellucid.builders.rulenet.settings import Settings
 from pellucid.network.graph import Category, Input, Number
-from pellucid.network.scorecard import POINTS_TO_DOUBLE, Line, Scorecard
-from pellucid.network.scoring import input_values
+from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK
 from pellucid.threads import mapper, one_blas_thread
@@ -26,18 +26,18 @@ THREAD_CELLS = 500_000
 def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
     with one_blas_thread():
         if not examples.table.usable:
-            return _scorecard(Draft(((),), (0.0,), Regression.base_rate(examples)), settings)
+            return _scorecard(Draft.empty(examples, settings))
         sample = examples.sample(settings.search_rows, rng)
         large = len(sample) * len(sample.table.usable) >= THREAD_CELLS
         with mapper(n_threads if large else 1) as run:
             draft = _readable(grow(Search(sample, settings, run)))
-        return _scorecard(draft if sample is examples else _on_all_rows(draft, examples), settings)
+        return _scorecard(_large_enough(draft if sample is examples else _on_all_rows(draft, examples)))
 
 
 def _readable(draft: Draft) -> Draft:
     """Let each leaf name a category rather than its absence, or the smaller side of a number."""
     weights = draft.fit.examples.weights
-    for leaf in draft.leaves:
+    for leaf in draft.turnable:
         condition = leaf[-1]
         if isinstance(condition, Number):
             turn = bool(draft.share(leaf) @ weights > 0.500001 * (draft.share(leaf[:-1]) @ weights))
@@ -48,18 +48,36 @@ def _readable(draft: Draft) -> Draft:
 
 
 def _on_all_rows(draft: Draft, examples: Examples) -> Draft:
-    shares = np.ones((len(draft.paths), len(examples)))
-    for term, path in enumerate(draft.paths[1:], 1):
-        np.multiply(shares[draft.paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
     weights = draft.fit.weights.copy()
     # The sample may hold a rare class at more than its true rate.
     weights[:, :1] += Regression.base_rate(examples).weights - Regression.base_rate(draft.fit.examples).weights
-    return Draft(draft.paths, draft.prices, Regression.start(examples, shares, draft.fit.ridges, weights))
+    return Draft.of(draft.paths, examples, draft.settings, weights)
 
 
-def _scorecard(draft: Draft, settings: Settings) -> Scorecard:
+def _large_enough(draft: Draft) -> Draft:
+    """Drop any line that has too few rows after all, since the search counted them by bins or on a sample."""
+    least = draft.settings.min_rows
+    counts = draft.settings.row_counts(draft.fit.examples) if least else None
+    while counts is not None and (
+        small := [leaf for leaf in draft.leaves if draft.share(leaf) @ counts < least - 1e-6]
+    ):
+        draft = draft.without(small[0])
+    return draft
+
+
+def refitted(card: Scorecard, examples: Examples, settings: Settings) -> Scorecard:
+    """Fit the points of these lines anew."""
+    paths = ((), *(tuple(card.lines[k].condition for k in card.path(line)) for line in range(len(card.lines))))
+    start = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(card.lines))])
+    with one_blas_thread():
+        points = _whole_points(Draft.of(paths, examples, settings, start).fit.solved(1e-3), settings).T.tolist()
+    lines = (dataclasses.replace(line, points=tuple(new)) for line, new in zip(card.lines, points[1:], strict=True))
+    return Scorecard(tuple(points[0]), tuple(lines), card.points_to_double)
+
+
+def _scorecard(draft: Draft) -> Scorecard:
     fit = draft.fit.solved(1e-3)
-    points = _whole_points(fit, settings.positive)
+    points = _whole_points(fit, draft.settings)
     term = {path: k for k, path in enumerate(draft.paths)}
     # How far a line moves the scores decides its place on the page.
     means = fit.shares @ fit.examples.weights / fit.examples.weights.sum()
@@ -78,21 +96,23 @@ def _scorecard(draft: Draft, settings: Settings) -> Scorecard:
         )
         for p in order
     )
-    return Scorecard(tuple(points[:, 0].tolist()), tuple(lines))
+    return Scorecard(tuple(points[:, 0].tolist()), tuple(lines), draft.settings.points_to_double)
 
 
-def _whole_points(fit: Regression, positive: int | None) -> Floats:
+def _whole_points(fit: Regression, settings: Settings) -> Floats:
     """Round the lines' points, refit the start to them, and round that. The result is (n_classes, n_terms)."""
-    unit = math.log(2) / POINTS_TO_DOUBLE
-    points = fit.weights / unit
+    points, positive = fit.weights * settings.points_to_double / math.log(2), settings.positive
     if positive is None:
         # Only differences between classes count, so the middle class of each line can stand at zero.
         points = points - np.sort(points, axis=0)[(len(points) - 1) // 2]
-    whole = points.round()
-    typical = fit.point.h @ fit.shares.T
-    whole[:, 0] = (points[:, 0] + ((points - whole) * typical)[:, 1:].sum(1) / (typical[:, 0] + 1e-12)).round()
+    elif not positive:
+        points = -points
+    whole, typical = points.round(), fit.point.h @ fit.shares.T
+    start = points[:, 0] + ((points - whole) * typical)[:, 1:].sum(1) / (typical[:, 0] + 1e-12)
+    whole[:, 0] = (start + settings.even_points).round()
     if positive is not None:
-        whole = np.vstack([0 * whole, whole] if positive else [-whole, 0 * whole])
+        other = settings.even_points * np.eye(1, whole.shape[1])
+        whole = np.vstack([other, whole] if positive else [whole, other])
     return whole + 0.0
 
 

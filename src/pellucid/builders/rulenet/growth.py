@@ -5,7 +5,6 @@ import math
 from scipy.special import chdtri
 
 from pellucid.builders.rulenet.lines import Draft, Path
-from pellucid.builders.rulenet.points import Regression
 from pellucid.builders.rulenet.search import Search
 from pellucid.progress import advance
 
@@ -15,7 +14,7 @@ CUTS_PER_COLUMN = 12  # neighbouring cuts are alike, so a column's many cuts amo
 
 
 def grow(search: Search) -> Draft:
-    empty = Draft(((),), (0.0,), Regression.base_rate(search.examples))
+    empty = Draft.empty(search.examples, search.settings)
     budget = search.settings.max_conditions
     limit = math.ceil(search.settings.overgrowth * budget)
     draft, chance, beyond_chance = empty, _chance_gain(search), False
@@ -39,7 +38,7 @@ def _extended(search: Search, draft: Draft, hint: Path = ()) -> Draft | None:
     found = search.best(draft, hint)
     if found is None or found.path == hint or found.path in draft.paths:
         return None
-    return draft.with_line(found.path, found.share, found.price, found.ridge).solved()
+    return draft.with_line(found.path, found.share, found.price).solved()
 
 
 def _pruned(draft: Draft, budget: int) -> Draft:

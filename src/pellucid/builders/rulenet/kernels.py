@@ -18,6 +18,9 @@ N_BINS = 32
 STEP, RAMP, LEVEL, BLANK = range(4)
 # A candidate is a row of these fields.
 NET, KIND, LOW, HIGH, BLANK_SHARE, PRICE = range(6)
+# What may be asked of a column: how many categories (-1 for numbers), the sign that a rising condition's points must
+# have (0 for either), whether ramps are allowed, and whether "is blank" is.
+N_CHOICES, DIRECTION, RAMPS, BLANK_TEST = range(4)
 # Sums that differ only by rounding must not decide a choice, or the order of the rows would.
 TOLERANCE = 1e-7
 
@@ -106,7 +109,7 @@ def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, forceinline=True)
 def _offer(
     best: Floats, kind: int, low: int, high: int, z: Floats, zz: Floats, blank: Floats, blank_h: Floats,
-    mean: float, price: float, ridge: float,
+    mean: float, price: float, ridge: float, direction: int,
 ) -> None:  # fmt: skip
     """Score one condition with each share that a blank may have; keep it if it is the best of its sort.
 
@@ -124,31 +127,43 @@ def _offer(
             spread = max(zz[k] + share * share * blank_h[k] - explained, 0.0)
             gain += (z[k * width] + share * blank[k * width]) ** 2 / (spread + ridge)
         row = int(kind == RAMP)
-        if gain - price > best[row, NET] + TOLERANCE:
+        if gain - price > best[row, NET] + TOLERANCE and direction * (z[0] + share * blank[0]) >= 0:
             best[row, NET], best[row, KIND], best[row, LOW], best[row, HIGH] = gain - price, kind, low, high
             best[row, BLANK_SHARE], best[row, PRICE] = share, price
         if blank_h[0] == 0 or kind >= LEVEL or (option == 1 and kind == STEP):
             break
 
 
+@njit(cache=True, nogil=True, forceinline=True)
+def _enough(counts: Floats, start: int, stop: int, least: float) -> bool:
+    """Tell whether these bins hold enough rows, and the others do too, so that the line may be turned round."""
+    inside, outside = 0.0, 0.0
+    for b in range(len(counts)):
+        inside += counts[b] * (start <= b < stop)
+        outside += counts[b] * (not start <= b < stop)
+    return len(counts) == 0 or min(inside, outside) >= least
+
+
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def best_conditions(
-    sums: Floats, curvature: Floats, centers: Floats, n_choices: int, stride: int, terms: Floats, best: Floats
-) -> None:
+    sums: Floats, curvature: Floats, counts: Floats, centers: Floats, options: Ints, stride: int, terms: Floats,
+    best: Floats,
+) -> None:  # fmt: skip
     """Find a column's best crisp condition and best ramp, into best[0] and best[1].
 
-    sums and curvature have a row for each bin, blanks last. n_choices is the number of categories to try, or
-    -1 for a column of numbers. Ramps take their knots every `stride` bins; 0 means no ramps.
+    sums and curvature have a row for each bin, blanks last. So has counts, if lines need a least number of rows.
+    Ramps take their knots every `stride` bins.
     """
     price, searched, credit, step_ridge, ramp_ridge = terms[0], terms[1], terms[2], terms[3], terms[4]
     n_bins, width, n_channels = len(sums) - 1, sums.shape[1], curvature.shape[1]
     blank, blank_h = sums[n_bins], curvature[n_bins]
-    if blank_h[0] > 0:
-        _offer(best, BLANK, 0, 0, blank, blank_h, blank, blank_h, 0.0, price, step_ridge)
+    n_choices, direction = options[N_CHOICES], options[DIRECTION]
+    if options[BLANK_TEST] and blank_h[0] > 0 and _enough(counts, n_bins, n_bins + 1, terms[5]):
+        _offer(best, BLANK, 0, 0, blank, blank_h, blank, blank_h, 0.0, price, step_ridge, 0)
     for b in range(n_choices):
-        if curvature[b, 0] > 0:
+        if curvature[b, 0] > 0 and _enough(counts, b, b + 1, terms[5]):
             cost = price + searched * np.log(max(n_choices - 1, 1)) / np.log(N_BINS)
-            _offer(best, LEVEL, b, b, sums[b], curvature[b], blank, blank_h, 0.0, cost, step_ridge)
+            _offer(best, LEVEL, b, b, sums[b], curvature[b], blank, blank_h, 0.0, cost, step_ridge, 0)
     if n_choices >= 0:
         return
     above, above_h = np.zeros((n_bins + 1, width)), np.zeros((n_bins + 1, n_channels))
@@ -159,16 +174,20 @@ def best_conditions(
             above_h[b, k] = above_h[b + 1, k] + curvature[b, k]
     price += searched * (n_bins > 2)
     for b in range(1, n_bins):
-        if curvature[b - 1, 0] > 0 and above_h[b, 0] > 0:
-            _offer(best, STEP, b - 1, b, above[b], above_h[b], blank, blank_h, 0.0, price, step_ridge)
-    if stride == 0 or above_h[0, 0] == 0:
+        if curvature[b - 1, 0] > 0 and above_h[b, 0] > 0 and _enough(counts, b, n_bins, terms[5]):
+            _offer(best, STEP, b - 1, b, above[b], above_h[b], blank, blank_h, 0.0, price, step_ridge, direction)
+    if not options[RAMPS] or above_h[0, 0] == 0:
         return
     z, zz, slope, slope_h = np.empty(width), np.empty(n_channels), np.zeros(width), np.zeros(n_channels)
     for low in range(0, n_bins - 2, stride):
         slope[:], slope_h[:], slope_mean = 0.0, 0.0, 0.0
         for high in range(low + 1, n_bins):
             run = centers[high] - centers[low]
-            if high - low > 1 and (high % stride == 0 or high == n_bins - 1):
+            if (
+                high - low > 1
+                and (high % stride == 0 or high == n_bins - 1)
+                and _enough(counts, (low + high + 1) // 2, n_bins, terms[5])
+            ):
                 inverse = 1 / run
                 for d in range(width):
                     z[d] = slope[d] * inverse + above[high, d]
@@ -176,7 +195,7 @@ def best_conditions(
                     zz[k] = slope_h[k] * inverse * inverse + above_h[high, k]
                 mean = (slope_mean * inverse + above_h[high, 0]) / above_h[0, 0]
                 cost = price - credit * (high - low) / (n_bins - 1)
-                _offer(best, RAMP, low, high, z, zz, blank, blank_h, mean, cost, ramp_ridge)
+                _offer(best, RAMP, low, high, z, zz, blank, blank_h, mean, cost, ramp_ridge, direction)
             for d in range(width):
                 slope[d] += run * sums[high, d]
             for k in range(n_channels):
@@ -196,7 +215,7 @@ def _covered(shares: Floats) -> Array:
 
 @njit(cache=True, nogil=True)
 def screen(
-    codes: Array, starts: Ints, centers: Floats, n_choices: Ints, parent: Floats, g: Floats, h: Floats,
+    codes: Array, starts: Ints, centers: Floats, options: Ints, parent: Floats, g: Floats, h: Floats,
     stride: int, terms: Floats,
 ) -> Floats:  # fmt: skip
     """Estimate each column's best net gain under one parent, as if the parent were the only line.
@@ -219,15 +238,16 @@ def screen(
     for j in range(n_columns):
         a, b = starts[j], starts[j + 1]
         best[0, NET] = best[1, NET] = -np.inf
-        best_conditions(sums[a:b], curvature[a:b], centers[a:b], n_choices[j], stride, terms, best)
+        best_conditions(sums[a:b], curvature[a:b], nets[:0], centers[a:b], options[j], stride, terms, best)
         nets[j] = max(best[0, NET], best[1, NET])
     return nets
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def scan(
-    codes: Array, centers: Floats, n_choices: int, parent: Floats, rows: Floats, h: Floats, stride: int, terms: Floats
-) -> Floats:
+    codes: Array, centers: Floats, options: Ints, parent: Floats, rows: Floats, h: Floats, counts: Floats,
+    stride: int, terms: Floats,
+) -> Floats:  # fmt: skip
     """Find one column's best conditions under one parent, given all the present lines.
 
     rows[i] holds, for each channel, the residual and then h times the whitened lines, padded to whole vectors.
@@ -243,7 +263,7 @@ def scan(
             curvature[b, k] += share * share * h[k, i]
     best = np.zeros((2, 6))
     best[0, NET] = best[1, NET] = -np.inf
-    best_conditions(sums, curvature, centers, n_choices, stride, terms, best)
+    best_conditions(sums, curvature, counts, centers, options, stride, terms, best)
     return best
 
 

@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from pellucid.arrays import Floats
-from pellucid.builders.rulenet.points import Regression
+from pellucid.builders.rulenet.points import START_RIDGE, Regression
+from pellucid.builders.rulenet.settings import Settings
 from pellucid.network.graph import Input
 from pellucid.network.scorecard import turned
+from pellucid.network.scoring import input_values
+from pellucid.table.examples import Examples
 
 # The conditions from a top line down to a line. The root's path is empty.
 Path = tuple[Input, ...]
@@ -18,6 +21,10 @@ def opposite(path: Path) -> Path:
     return (*path[:-1], turned(path[-1]))
 
 
+def _signs(paths: tuple[Path, ...], settings: Settings) -> Floats | None:
+    return np.array([settings.sign(path) for path in paths]) if settings.monotone else None
+
+
 @dataclass(frozen=True)
 class Draft:
     """Term 0 of the regression is the root, and term k is the line paths[k]."""
@@ -25,6 +32,21 @@ class Draft:
     paths: tuple[Path, ...]
     prices: tuple[float, ...]
     fit: Regression
+    settings: Settings
+
+    @classmethod
+    def empty(cls, examples: Examples, settings: Settings) -> "Draft":
+        return cls(((),), (0.0,), Regression.base_rate(examples), settings)
+
+    @classmethod
+    def of(cls, paths: tuple[Path, ...], examples: Examples, settings: Settings, weights: Floats) -> "Draft":
+        """Put known lines on other rows. The first path is the root's, and parents come before their children."""
+        shares = np.ones((len(paths), len(examples)))
+        for term, path in enumerate(paths[1:], 1):
+            np.multiply(shares[paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
+        ridges = np.array([START_RIDGE, *(settings.prices.ridge(path[-1]) for path in paths[1:])])
+        fit = Regression.start(examples, shares, ridges, weights, _signs(paths, settings))
+        return cls(paths, (0.0,) * len(paths), fit, settings)
 
     @property
     def size(self) -> int:
@@ -39,6 +61,11 @@ class Draft:
         parents = {path[:-1] for path in self.paths}
         return [path for path in self.paths if path not in parents]
 
+    @property
+    def turnable(self) -> list[Path]:
+        """The leaves that may be turned round. That moves points to the parent, which a monotone one cannot take."""
+        return [leaf for leaf in self.leaves if not (self.settings.monotone and self.settings.sign(leaf[:-1]))]
+
     def share(self, path: Path) -> Floats:
         """The share of a line, or of a leaf turned round."""
         if path in self.paths:
@@ -46,15 +73,15 @@ class Draft:
             return share
         return self.share(path[:-1]) - self.share(opposite(path))
 
-    def with_line(self, path: Path, share: Floats, price: float, ridge: float) -> "Draft":
+    def with_line(self, path: Path, share: Floats, price: float) -> "Draft":
         """Add a line with no points yet."""
         draft = self if path[:-1] in self.paths else self.with_turned(opposite(path[:-1]))
         fit = draft.fit
         weights = np.column_stack([fit.weights, np.zeros(len(fit.weights))])
-        grown = Regression(
-            fit.examples, np.vstack([fit.shares, share]), np.append(fit.ridges, ridge), weights, fit.point
-        )
-        return Draft((*draft.paths, path), (*draft.prices, price), grown)
+        paths, ridges = (*draft.paths, path), np.append(fit.ridges, self.settings.prices.ridge(path[-1]))
+        shares, signs = np.vstack([fit.shares, share]), _signs(paths, self.settings)
+        grown = Regression(fit.examples, shares, ridges, weights, fit.point, signs)
+        return Draft(paths, (*draft.prices, price), grown, self.settings)
 
     def with_turned(self, leaf: Path) -> "Draft":
         """Turn a leaf round. Its parent takes over its points, so no score changes."""
@@ -64,7 +91,8 @@ class Draft:
         weights[:, parent] += weights[:, term]
         weights[:, term] *= -1
         paths = tuple(opposite(path) if path == leaf else path for path in self.paths)
-        return Draft(paths, self.prices, replace(fit, shares=shares, weights=weights))
+        turned_fit = replace(fit, shares=shares, weights=weights, signs=_signs(paths, self.settings))
+        return Draft(paths, self.prices, turned_fit, self.settings)
 
     def without(self, leaf: Path) -> "Draft":
         """Remove a leaf, and move the other points as far as the curvature says makes up for it."""
@@ -74,8 +102,11 @@ class Draft:
         weights = (fit.weights - column * (fit.weights[:, term] / column[:, term])[:, None])[:, kept]
         if len(weights) > 1:
             weights -= weights.mean(0)
-        smaller = Regression.start(fit.examples, fit.shares[kept], fit.ridges[kept], weights)
-        return Draft(tuple(self.paths[k] for k in kept), tuple(self.prices[k] for k in kept), smaller)
+        paths = tuple(self.paths[k] for k in kept)
+        smaller = Regression.start(
+            fit.examples, fit.shares[kept], fit.ridges[kept], weights, _signs(paths, self.settings)
+        )
+        return Draft(paths, tuple(self.prices[k] for k in kept), smaller, self.settings)
 
     def solved(self) -> "Draft":
         return replace(self, fit=self.fit.solved())

@@ -38,10 +38,15 @@ class Regression:
     ridges: Floats
     weights: Floats
     point: Point
+    signs: Floats | None = None  # with two classes, the sign that each weight must have: 0 for either, NaN for neither
 
     @classmethod
-    def start(cls, examples: Examples, shares: Floats, ridges: Floats, weights: Floats) -> "Regression":
-        return cls(examples, shares, ridges, weights, Point.at(weights @ shares, examples))
+    def start(
+        cls, examples: Examples, shares: Floats, ridges: Floats, weights: Floats, signs: Floats | None = None
+    ) -> "Regression":
+        if signs is not None:
+            weights = np.where(weights * signs >= 0, weights, 0.0)
+        return cls(examples, shares, ridges, weights, Point.at(weights @ shares, examples), signs)
 
     @classmethod
     def base_rate(cls, examples: Examples) -> "Regression":
@@ -71,7 +76,7 @@ class Regression:
             if np.vdot(step, gradient) < tolerance:
                 break
             for _ in range(MAX_STEPS):
-                trial = Regression.start(fit.examples, fit.shares, fit.ridges, fit.weights + step)
+                trial = Regression.start(fit.examples, fit.shares, fit.ridges, fit.weights + step, fit.signs)
                 if trial.loss <= fit.loss:
                     break
                 step = step / 2
@@ -82,6 +87,8 @@ class Regression:
 
     def _newton_step(self, gradient: Floats) -> Floats:
         """Solve by conjugate gradients, with each channel's own block as the preconditioner."""
+        if self.signs is not None:
+            return self._bounded_step(gradient[0], self.signs)[None]
         direction = search = self._by_blocks(gradient)
         if len(gradient) == 1:
             return direction
@@ -101,6 +108,17 @@ class Regression:
             previous, size = size, np.vdot(residual, search)
             direction = search + size / previous * direction
         return step
+
+    def _bounded_step(self, gradient: Floats, signs: Floats) -> Floats:
+        """Hold at zero the weights that are there and would cross it."""
+        at_bound, hessian = (self.weights[0] == 0) & (signs != 0), self.grams[0] + np.diag(self.ridges)
+        free = ~at_bound | (gradient * signs > 0)
+        while True:
+            step = np.zeros(len(gradient))
+            step[free] = np.linalg.solve(hessian[free][:, free], gradient[free])
+            if not (crossing := at_bound & (step * signs < 0)).any():
+                return step
+            free &= ~crossing
 
     def _by_blocks(self, gradient: Floats) -> Floats:
         step: Floats = (self.covariances @ gradient[:, :, None])[:, :, 0]

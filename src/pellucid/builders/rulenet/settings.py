@@ -1,6 +1,15 @@
 """What the user asks of a rule network, and the prices that the search pays."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.network.activations import Piecewise
+from pellucid.network.graph import Input, Number
+from pellucid.network.scorecard import POINTS_TO_DOUBLE, is_ramp
+from pellucid.table.examples import Examples
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,9 @@ class Prices:
     step_ridge: float = 1.5
     ramp_ridge: float = 0.6
 
+    def ridge(self, condition: Input) -> float:
+        return self.ramp_ridge if is_ramp(condition) else self.step_ridge
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -23,7 +35,33 @@ class Settings:
     max_depth: int = 3
     crisp: bool = False
     positive: int | None = None
+    monotone: Mapping[int, int] = field(default_factory=dict)  # by column: the way that class 1's score may move
+    cuts: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    special: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    min_rows: float = 0
+    class_rows: tuple[float, ...] = ()  # the whole table's, by which min_rows is counted
+    points_to_double: float = POINTS_TO_DOUBLE
+    even_points: float = 0.0  # the points at which two classes are equally likely
     prices: Prices = Prices()
     search_rows: int = 100_000  # conditions are sought on at most this many rows; points are fitted on all
     shortlist: int = 16  # how many (parent, column) pairs are searched exactly in a round
     overgrowth: float = 1.5
+
+    def sign(self, path: Sequence[Input]) -> float:
+        """The sign that a line's weight must have: 0 for either, and NaN if its conditions allow neither.
+
+        Shares are never negative, so a score is monotone in a column if every line that reads it is.
+        """
+        signs = {
+            self.monotone[test.column] * (2 * test.activation.knots[-1].after - 1)
+            for test in path
+            if test.column in self.monotone and isinstance(test, Number) and isinstance(test.activation, Piecewise)
+        }
+        return np.nan if len(signs) > 1 else max(signs, default=0.0)
+
+    def row_counts(self, examples: Examples) -> Floats:
+        """How many of the table's rows each example stands for, whatever its class's weight or share of the sample."""
+        if not self.class_rows:
+            return examples.weights
+        counts: Floats = examples.weights * (self.class_rows / np.maximum(examples.class_weights, 1e-300))[examples.y]
+        return counts

@@ -1,0 +1,73 @@
+"""What the user knows about columns, checked and put by column index."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pellucid.errors import PellucidError, suggestion
+from pellucid.table.encoding import encode_table
+from pellucid.table.frames import as_frame
+from pellucid.table.schema import Column
+
+MAX_VALUES = 100
+_DIRECTIONS = {"1": 1, "+1": 1, "1.0": 1, "up": 1, "-1": -1, "-1.0": -1, "down": -1, "0": 0}
+
+
+def directions(monotone: Any, columns: Sequence[Column], positive: int | None) -> dict[int, int]:
+    """Give the way that class 1's score may move as each column rises."""
+    found = {}
+    for column, wanted in _by_column("monotone", monotone, columns).items():
+        if positive is None:
+            raise PellucidError("monotone needs two classes. Fit one class against the rest, or leave it out.")
+        if str(wanted) not in _DIRECTIONS:
+            raise PellucidError(f"monotone gives {columns[column].name!r} the direction {wanted!r}. Give 1 or -1.")
+        found[column] = _DIRECTIONS[str(wanted)] * (1 if positive else -1)
+    return {column: direction for column, direction in found.items() if direction}
+
+
+def values(option: str, given: Any, columns: Sequence[Column]) -> dict[int, tuple[float, ...]]:
+    """Read each column's cuts or codes as its cells are read, so that a date column takes dates."""
+    found = {}
+    for index, listed in _by_column(option, given, columns).items():
+        column = Column(columns[index].name, columns[index].kind)
+        cells = pd.DataFrame({column.name: list(listed) if pd.api.types.is_list_like(listed) else [listed]})
+        try:
+            numbers = np.unique(encode_table(as_frame(cells), [column], [0])[0])
+        except PellucidError:
+            numbers = np.array([np.nan])
+        if not 0 < len(numbers) <= MAX_VALUES or np.isnan(numbers).any():
+            kind = "dates as YYYY-MM-DD" if column.kind == "date" else "numbers"
+            raise PellucidError(f"{option} gives {column.name!r} {listed!r}. Give 1 to {MAX_VALUES} {kind}.")
+        found[index] = tuple(numbers.tolist())
+    return found
+
+
+def special_codes(given: Any, columns: Sequence[Column], arrays: Sequence[Any]) -> dict[int, tuple[float, ...]]:
+    """A plain list holds for every column of numbers in which one of its codes occurs."""
+    if given is None or isinstance(given, Mapping):
+        return values("special_codes", given, columns)
+    every = values("special_codes", {column.name: given for column in columns if column.kind == "number"}, columns)
+    return {column: codes for column, codes in every.items() if np.isin(arrays[column], codes).any()}
+
+
+def _by_column(option: str, given: Any, columns: Sequence[Column]) -> dict[int, Any]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise PellucidError(f"{option} must be a dict by column name; got {given!r}.")
+    places, found = {column.name: index for index, column in enumerate(columns)}, {}
+    for name, value in given.items():
+        if str(name) not in places:
+            near = suggestion(str(name), places) or f" The columns start with {', '.join(map(repr, list(places)[:5]))}."
+            raise PellucidError(f"{option} names {name!r}, which is not a column of the table.{near}")
+        column = columns[places[str(name)]]
+        if column.kind == "category":
+            raise PellucidError(
+                f"{option} needs numbers or dates, and {name!r} holds text, which has no order. "
+                "Code its values as numbers, or leave it out of this option."
+            )
+        if column.kind != "ignore":
+            found[places[str(name)]] = value
+    return found
