@@ -87,7 +87,7 @@ def _rates(spec: Spec, rates: float | Mapping[Any, float]) -> Any:
         given[np.isnan(given)] = 1 - np.nansum(given)
     if not ((given > 0).all() and abs(given.sum() - 1) < 1e-6):
         raise PellucidError(
-            f"Give the positive class's rate between 0 and 1, or each class's in a dict that adds up to 1; got {rates!r}."
+            f"Give the positive class's rate, between 0 and 1, or a dict of rates that add up to 1; got {rates!r}."
         )
     return given
 
