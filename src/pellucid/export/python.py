@@ -1,0 +1,145 @@
+"""A model as one Python file that needs only the standard library."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from pellucid.export import readers
+from pellucid.export.source import TEST, Code, SourceBackend, Step
+from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
+from pellucid.network.spec import Spec
+from pellucid.rules.reading import rules_of, syndrome_names
+from pellucid.rules.wording import printable
+from pellucid.table import categories
+from pellucid.table.numbers import BLANKS
+from pellucid.table.schema import Column
+
+MAX_PAGE_LINES = 150
+
+# Users' text never goes in a docstring, nor in the first two lines, where a comment could name an encoding.
+_OPENING = '''"""A classifier exported by Pellucid. It needs Python 3.11 or later, and nothing else.
+
+Call predict(row) or predict_proba(row), where row is a dict from each name in COLUMNS to its cell.
+"""'''
+_IMPORTS = """from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal, InvalidOperation
+from math import exp, isinf, isnan, nan
+from numbers import Real
+from typing import Any"""
+_READERS: dict[str, list[Callable[..., Any]]] = {
+    "any": [readers.absent_columns, readers.cell_text],
+    "number": [readers.read_number, readers.parse_number],
+    "date": [readers.read_date],
+    "category": [readers.category_reader, categories.tidy, categories.fold, categories._number],
+}
+
+
+class PythonBackend(SourceBackend):
+    """A category's variable holds its level's text, "" for a blank, or None."""
+
+    def is_blank(self, column: int) -> Code:
+        name = self.variable(column)
+        return Code(f'{name} == ""', TEST) if self.columns[column].kind == "category" else Code(f"isnan({name})")
+
+    def is_among(self, column: int, levels: Sequence[int]) -> Code:
+        listed = ", ".join(repr(self.columns[column].levels[level]) for level in levels)
+        return Code(self.variable(column) + (f" == {listed}" if len(levels) == 1 else f" in {{{listed}}}"), TEST)
+
+    def spell_choice(self, test: str, then: str, otherwise: str) -> str:
+        return f"{then} if {test} else {otherwise}"
+
+    def spell_function(self, name: str) -> str:
+        return name
+
+    def spell_relation(self, relation: Relation) -> str:
+        return relation
+
+
+def to_python(spec: Spec) -> str:
+    """Give the source of a module with `predict_proba(row)` and `predict(row)`."""
+    used = {index: spec.columns[index] for index in spec.network.columns}
+    head = [_OPENING, *_page(spec), _IMPORTS, _constants(spec, used.values())]
+    parts = ["\n\n".join(head), _predict_proba(spec), _predict(spec), _scores(spec), *_reading(used)]
+    return "\n\n\n".join(parts) + "\n"
+
+
+def _page(spec: Spec) -> list[str]:
+    lines = str(rules_of(spec)).split("\n")
+    return ["\n".join(f"# {printable(line)}".rstrip() for line in lines)] if len(lines) <= MAX_PAGE_LINES else []
+
+
+def _constants(spec: Spec, used: Iterable[Column]) -> str:
+    return f"CLASSES = {list(spec.classes)!r}\nCOLUMNS = {[column.name for column in used]!r}"
+
+
+def _predict_proba(spec: Spec) -> str:
+    backend, scores, first = _from_scores(spec)
+    chances = probabilities(scores, spec.network.scale, backend)
+    pairs = ", ".join(f"{label!r}: {chance.text}" for label, chance in zip(spec.classes, chances, strict=True))
+    body = [first, *_assignments(backend.steps, {}), f"return {{{pairs}}}"]
+    return _function("predict_proba(row: dict) -> dict", "Give the chance of each class.", body)
+
+
+def _predict(spec: Spec) -> str:
+    backend, scores, first = _from_scores(spec)
+    index = winner(scores, spec.handicaps, backend)
+    body = [first, *_assignments(backend.steps, {}), f"return CLASSES[int({index.text})]"]
+    return _function("predict(row: dict)", "Give the likeliest class, or the one that the model's cut-off picks.", body)
+
+
+def _from_scores(spec: Spec) -> tuple[PythonBackend, list[Code], str]:
+    names = [f"score_{k + 1}" for k in range(len(spec.classes))]
+    return PythonBackend(spec.columns), list(map(Code, names)), f"{', '.join(names)} = scores(row)"
+
+
+def _scores(spec: Spec) -> str:
+    backend = PythonBackend(spec.columns)
+    signals = evaluate(spec.network, backend)
+    body = [f"    {backend.variable(index)} = {_cell(index, spec.columns[index])}" for index in spec.network.columns]
+    if body:
+        body = ["try:", *body, "except KeyError:", "    raise absent_columns(row, COLUMNS) from None"]
+    body += _assignments(backend.steps, syndrome_names(spec))
+    body.append("return " + ", ".join(signals[output].text for output in spec.network.outputs))
+    return _function("scores(row: dict) -> tuple", "Give the score of each class.", body)
+
+
+def _cell(index: int, column: Column) -> str:
+    """The expression that reads a column from the row."""
+    cell = f"row[{column.name!r}]"
+    if column.kind == "category":
+        return f"read_x{index}({cell})"
+    written = (
+        f", {column.decimal!r}, {column.unit!r}" if column.kind == "number" and (column.decimal or column.unit) else ""
+    )
+    return f"read_{column.kind}({cell}, {column.name!r}{written})"
+
+
+def _reading(used: Mapping[int, Column]) -> list[str]:
+    """The functions that read these columns' cells, and the tables that they need."""
+    if not used:
+        return []
+    kinds = sorted({column.kind for column in used.values()})
+    functions = [reader for kind in ("any", *kinds) for reader in _READERS[kind]]
+    tables = [f"BLANKS = {{{ascii(sorted(BLANKS))[1:-1]}}}", f"_TRUTH_VALUES = {categories._TRUTH_VALUES!r}"]
+    for index, column in used.items():
+        if column.kind == "category":
+            others = {spelling: column.levels[level] for spelling, level in column.spellings}
+            tables.append(f"read_x{index} = category_reader({list(column.levels)!r}, {others!r}, {column.exact})")
+    return [*(inspect.getsource(function).rstrip() for function in functions), "\n".join(tables)]
+
+
+def _assignments(steps: Iterable[Step], names: Mapping[int, str]) -> list[str]:
+    return [
+        f"{name} = {expression}" + (f"  # {printable(names[node])}" if node is not None and node in names else "")
+        for name, expression, node in steps
+    ]
+
+
+def _function(signature: str, summary: str, body: Iterable[str]) -> str:
+    return f"def {signature}:\n" + textwrap.indent("\n".join([f'"""{summary}"""', *body]), "    ")

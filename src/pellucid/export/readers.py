@@ -1,0 +1,90 @@
+"""Reading one cell with the standard library. The Python export carries the source of those that it needs."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from math import isinf, nan
+from numbers import Real
+from typing import Any
+
+from pellucid.table.categories import _number, fold, tidy
+from pellucid.table.numbers import BLANKS
+
+
+def cell_text(cell: Any) -> str:
+    """Give a cell as text without padding. None, NaN and pandas' NA are empty."""
+    if cell is None or type(cell).__name__ == "NAType" or cell != cell:
+        return ""
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return text.removesuffix(".0") if isinstance(cell, Real) else text.strip()
+
+
+def read_number(cell: Any, column: str, decimal: str = "", unit: str = "") -> float:
+    """Give a cell's number, or NaN for a blank."""
+    if type(cell) is float or type(cell) is int:
+        number = float(cell)
+    elif isinstance(cell, timedelta):
+        number = cell / timedelta(days=1)
+    elif isinstance(cell, (Real, Decimal)) and type(cell).__name__ not in ("bool", "timedelta64"):
+        number = float(cell)
+    else:
+        number = parse_number(cell_text(cell), column, decimal, unit)
+    if isinf(number):
+        raise ValueError(f"Column {column!r} has infinity. Give a finite number, or leave the cell empty.")
+    return number
+
+
+def parse_number(text: str, column: str, decimal: str, unit: str) -> float:
+    """Read digits with the unit and decimal mark of training. Thousands may be set off only if that mark is known."""
+    if text.casefold() in BLANKS:
+        return nan
+    digits = text.removeprefix(unit).removesuffix(unit).strip()
+    point, comma = (",", ".") if decimal == "," else (".", ",")
+    if decimal and re.match(rf"[-+]?[1-9]\d?\d?([{comma}]\d\d\d)+([{point}]\d*)?$", digits):
+        digits = digits.replace(comma, "")
+    if not re.fullmatch(rf"[-+]?(\d+([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?", digits):
+        raise ValueError(
+            f"Column {column!r} holds numbers, but the row has {text[:80]!r}. Give a plain number or leave it empty."
+        )
+    return float(digits.replace(point, "."))
+
+
+def read_date(cell: Any, column: str) -> float:
+    """Give the days since 1970-01-01 in UTC, or NaN for a blank."""
+    text = cell_text(cell)
+    if text.casefold() in BLANKS:
+        return nan
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(
+            f"Column {column!r} holds dates, but the row has {text[:80]!r}. Write it as YYYY-MM-DD or leave it empty."
+        ) from None
+    return (moment - datetime(1970, 1, 1, tzinfo=UTC if moment.tzinfo else None)) / timedelta(days=1)
+
+
+def category_reader(levels: list[str], others: dict[str, str], exact: bool) -> Callable[[Any], str | None]:
+    """Make a function that gives a cell's level: "" for a blank, and None for a value not seen in training."""
+    known = {"": "", **others, **{level: level for level in levels}}
+    indexes: dict[Callable[[str], Any], dict[Any, set[str]]] = {}
+    for key in (tidy, _number) if exact else (tidy, fold, _number):
+        indexes[key] = {}
+        for spelling, level in known.items():
+            indexes[key].setdefault(key(spelling), set()).add(level)
+
+    def read(cell: Any) -> str | None:
+        text = cell if type(cell) is str and cell in known else cell_text(cell)
+        if text in known:
+            return known[text]
+        for key, index in indexes.items():
+            if len(alike := index.get(key(text), ())) == 1:
+                return min(alike)
+        return None
+
+    return read
+
+
+def absent_columns(row: Any, columns: list[str]) -> ValueError:
+    absent = ", ".join(repr(column) for column in columns if column not in row)
+    return ValueError(f"The row lacks columns that the model uses: {absent}. Give None for a blank.")
