@@ -1,18 +1,18 @@
 """Putting a file through a model piece by piece, so that memory does not grow with the file."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
 from msgspec.structs import replace
 
 from pellucid import progress
+from pellucid.arrays import Array
 from pellucid.cli import console
 from pellucid.cli.options import Reading
 from pellucid.errors import PellucidError
 from pellucid.model import Model
-from pellucid.network import scoring
 from pellucid.network.spec import Spec
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.frames import as_frame, default_names
@@ -42,15 +42,15 @@ def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pd.
     warn_unseen(unseen)
 
 
-def scored_chunks(model: Model, file: Path, reading: Reading) -> Iterator[pd.DataFrame]:
-    """Yield the input's cells, then `prediction` and `p_<class>`."""
+def scored_chunks(
+    model: Model, file: Path, reading: Reading, more: Callable[[Table], dict[str, Array]] | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield the input's cells, then `prediction`, `p_<class>` and any more columns."""
     spec = model.spec
-    added = ["prediction", *(f"p_{label}" for label in spec.classes)]
     header: list[str] = []
     for cells, table in typed_chunks(spec, file, reading):
-        header = header or _make_way(list(cells.columns), added)
-        labels = model.classes_[scoring.winners(spec.network, table, spec.handicaps)]
-        columns = dict(zip(added, [labels, *scoring.probabilities(spec.network, table).T], strict=True))
+        columns = model._results(table) | (more(table) if more else {})
+        header = header or _make_way(list(cells.columns), list(columns))
         yield pd.concat([cells.set_axis(header, axis=1), pd.DataFrame(columns, index=cells.index)], axis=1)
 
 

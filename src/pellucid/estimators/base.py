@@ -21,6 +21,7 @@ from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.schema import Table
+from pellucid.table.summaries import summarize
 from pellucid.table.target import default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000
@@ -88,6 +89,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             notes=(*target.notes, *notes),
             remarks=built.remarks,
             outline=built.outline,
+            summaries=summarize(built.network, counted),
         )
         self.n_features_in_ = len(frame.names)
         if frame.named:

@@ -17,6 +17,7 @@ from pellucid.pruning import plan
 from pellucid.pruning.bench import Bench
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples
+from pellucid.table.summaries import summarize
 from pellucid.threads import one_blas_thread
 
 
@@ -73,6 +74,7 @@ def simplify(
             base_rates=(),
             class_rows=tuple(examples.class_weights.tolist()),
             line_rows=line_rows(result.network, examples),
+            summaries=summarize(result.network, examples),
             recipe=replace(spec.recipe, edits=(*spec.recipe.edits, edit), replayable=replayable),
         )
     )

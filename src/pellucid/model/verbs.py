@@ -16,8 +16,11 @@ from pellucid.model.file import read_spec, write_spec
 from pellucid.network import scoring
 from pellucid.network.scorecard import size
 from pellucid.network.spec import Spec
+from pellucid.rules.account import Account, account
+from pellucid.rules.changes import Change, smallest_change
 from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
+from pellucid.rules.reasons import Explainer
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
@@ -70,6 +73,30 @@ class Model:
         A network too large to read gets a summary, unless `full` is set.
         """
         return rules_of(self.spec, full)
+
+    def explain(self, X: Any, reasons: int = 3, outcome: Any = None) -> pd.DataFrame:
+        """Give each row's `prediction`, `p_<class>`, and its main reasons as `reason_1`, `points_1` and so on.
+
+        The reasons are those that push towards the prediction, or towards the class `outcome`.
+        """
+        explainer, table = Explainer(self.spec, outcome), self._read(X)
+        columns = self._results(table) | explainer.columns(table, reasons)
+        explainer.warn_unless_additive()
+        return pd.DataFrame(columns, index=_index_of(X), copy=False)
+
+    def explain_row(self, X: Any, changeable: Sequence[str] = (), outcome: Any = None, reasons: int = 3) -> Account:
+        """Give the page of one row: the lines that applied, its score, its chances and its main reasons.
+
+        With `changeable` columns it also has the smallest change that flips the decision.
+        """
+        return account(self.spec, self._read_row(X), changeable, outcome, reasons)
+
+    def smallest_change(self, X: Any, changeable: Sequence[str], outcome: Any = None) -> Change | None:
+        """Find the least change to these columns of one row that gives another prediction, or gives `outcome`.
+
+        It is None where no values within the training range do.
+        """
+        return smallest_change(self.spec, self._read_row(X), changeable, outcome)
 
     def syndromes(self, X: Any) -> pd.DataFrame:
         """Give the value of each line or hidden unit as a named column."""
@@ -176,6 +203,18 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Pellucid {self.spec.recipe.method} model of {self.spec.target!r}, {self.n_conditions_} conditions>"
+
+    def _read_row(self, X: Any) -> Table:
+        table = self._read(X.to_dict() if isinstance(X, pd.Series) else X)
+        if table.n_rows != 1:
+            raise PellucidError(f"This takes one row, such as X.iloc[0] or a dict, and X has {table.n_rows:,}.")
+        return table
+
+    def _results(self, table: Table) -> dict[str, Array]:
+        spec = self.spec
+        labels = self.classes_[scoring.winners(spec.network, table, spec.handicaps)]
+        chances = zip(spec.classes, scoring.probabilities(spec.network, table).T, strict=True)
+        return {"prediction": labels} | {f"p_{label}": values for label, values in chances}
 
     def _read(self, X: Any) -> Table:
         table = encode_table(as_frame(X), self.spec.columns, self.spec.network.columns)

@@ -8,6 +8,7 @@ from msgspec import Meta
 from pellucid.network.activations import Record
 from pellucid.network.graph import Blank, Category, Network, Number, Unit
 from pellucid.table.schema import Column, Label
+from pellucid.table.summaries import Summaries
 
 FORMAT = 1
 
@@ -45,6 +46,7 @@ class Spec(Record, frozen=True):
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
     outline: tuple[str, ...] = ()  # a committee's members and combiner, which are its summary
+    summaries: Summaries = Summaries()  # how the columns and the chances were spread in training
 
     def __post_init__(self) -> None:
         n_classes = len(self.classes)
@@ -66,6 +68,7 @@ class Spec(Record, frozen=True):
         for column in self.columns:
             if not all(0 <= level < len(column.levels) for _, level in column.spellings):
                 raise ValueError(f"a spelling in column {column.name!r} has no level")
+        self.summaries.check(self.columns)
         for index, node in enumerate(self.network.nodes):
             if isinstance(node, Unit):
                 continue

@@ -1,4 +1,4 @@
-"""What counts as one reason in a rule network.
+"""The main reasons for each row's prediction. What follows is the rule for a rule network.
 
 A reason's points for a class are its lines' points, each times its share, less their mean over the training rows.
 Its push is its points for the predicted class less those for the runner-up: the other class with the highest score,
@@ -6,13 +6,26 @@ and in a tie the first. Pushes are rounded to DECIMALS. Those over zero are the 
 and equal ones in page order.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral
 
-from pellucid.errors import PellucidError
-from pellucid.network.scorecard import Scorecard
+import numpy as np
+
+from pellucid.arrays import Array, Floats, Ints
+from pellucid.errors import PellucidError, warn
+from pellucid.network import scoring
+from pellucid.network.scorecard import POINTS_TO_DOUBLE, Scorecard, as_scorecard
 from pellucid.network.spec import Spec
+from pellucid.table.schema import Table
+from pellucid.table.target import find_label
 
 DECIMALS = 9
+MAX_REASONS = 100
+NOT_ADDITIVE = (
+    "This model is not a sum of lines. A reason's points are what the score loses when that column alone takes its "
+    f"reference value, where {POINTS_TO_DOUBLE} points double the odds. They do not add up to the score."
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,75 @@ def reason_groups(spec: Spec, card: Scorecard) -> list[Group]:
         )
         for lines in members.values()
     ]
+
+
+def outcome_index(spec: Spec, outcome: object) -> int | None:
+    return None if outcome is None else find_label(np.array(spec.classes, dtype=object), outcome)
+
+
+class Explainer:
+    """Finds the reasons for any number of tables: towards one class, or else towards each row's prediction."""
+
+    def __init__(self, spec: Spec, outcome: object = None) -> None:
+        self.spec, self.outcome, self.card = spec, outcome_index(spec, outcome), as_scorecard(spec.network)
+        self.groups = reason_groups(spec, self.card) if self.card else []
+        self.summaries = [] if self.card else spec.summaries.of(spec.network.columns)
+        self.names = [group.name for group in self.groups] + [spec.columns[s.column].name for s in self.summaries]
+
+    def warn_unless_additive(self) -> None:
+        if not self.card:
+            warn(NOT_ADDITIVE)
+
+    def columns(self, table: Table, count: int) -> dict[str, Array]:
+        """Give `reason_1`, `points_1` and so on, which are empty where a row has no more reasons."""
+        if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= count <= MAX_REASONS:
+            raise PellucidError(f"reasons is how many to give a row, from 1 to {MAX_REASONS}; got {count!r}.")
+        which, points = np.full((count, table.n_rows), -1), np.full((count, table.n_rows), np.nan)
+        size = max(64, min(scoring.BLOCK_ROWS, scoring.BLOCK_CELLS // (len(self.names) + 1)))
+        for start in range(0, table.n_rows, size):
+            block = slice(start, start + size)
+            pushes = self.pushes(table.take(block))[0]
+            rows = np.arange(len(pushes))
+            for rank in range(min(count, len(self.names))):
+                best = pushes.argmax(1)
+                push = pushes[rows, best]
+                which[rank, block], points[rank, block] = np.where(push > 0, best, -1), np.where(push > 0, push, np.nan)
+                pushes[rows, best] = 0
+        names = np.array([*self.names, None], dtype=object)
+        return {
+            f"{kind}_{rank + 1}": values
+            for rank in range(count)
+            for kind, values in (("reason", names[which[rank]]), ("points", points[rank]))
+        }
+
+    def pushes(self, table: Table) -> tuple[Floats, Ints, Ints]:
+        """Give every reason's push, of shape (n_rows, n_reasons), and the class that it is towards and against."""
+        network, rows = self.spec.network, np.arange(table.n_rows)
+        values = scoring.node_values(network, table, [*network.outputs, *(self.card.nodes() if self.card else ())])
+        scores, shares = np.hsplit(values, [len(network.outputs)])
+        towards = np.full(table.n_rows, self.outcome or 0)
+        if self.outcome is None:
+            towards = scoring.winners(network, table, self.spec.handicaps)
+        others = scores.round(DECIMALS)
+        others[rows, towards] = -np.inf
+        against = others.argmax(1)
+
+        def lead(points: Floats) -> Floats:
+            return np.asarray(points[rows, towards] - points[rows, against])
+
+        pushes = np.empty((table.n_rows, len(self.names)))
+        if self.card:
+            points = np.array([line.points for line in self.card.lines])
+            for k, group in enumerate(self.groups):
+                lines = list(group.lines)
+                pushes[:, k] = lead(shares[:, lines] @ points[lines] - group.reference)
+        for k, summary in enumerate(self.summaries):
+            arrays = list(table.arrays)
+            category = table.columns[summary.column].kind == "category"
+            arrays[summary.column] = np.full(table.n_rows, summary.reference, np.int32 if category else float)
+            without = scoring.node_values(network, replace(table, arrays=tuple(arrays)), network.outputs)
+            pushes[:, k] = lead(scores - without) * network.scale * POINTS_TO_DOUBLE / math.log(2)
+        return pushes.round(DECIMALS), towards, against
 
 
 def _columns(card: Scorecard, index: int) -> list[int]:
