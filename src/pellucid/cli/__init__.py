@@ -12,13 +12,14 @@ from pellucid.cli import console
 from pellucid.cli.demo import demo
 from pellucid.cli.edit import edit
 from pellucid.cli.explain import explain
+from pellucid.cli.export import export
 from pellucid.cli.fit import fit
 from pellucid.cli.lattice import lattice
 from pellucid.cli.predict import predict
 from pellucid.cli.show import show
 from pellucid.errors import PellucidError
 
-COMMANDS: tuple[Callable[..., None], ...] = (demo, fit, show, predict, explain, edit, lattice)
+COMMANDS: tuple[Callable[..., None], ...] = (demo, fit, show, predict, explain, edit, export, lattice)
 
 MISTAKE = 2
 # What a shell reports for a process ended by Ctrl-C, and by a closed pipe.

@@ -1,0 +1,105 @@
+"""A model as one SELECT over the user's table."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+
+from pellucid.errors import PellucidError
+from pellucid.export.sql_backend import SqlBackend
+from pellucid.export.sql_dialects import Dialect, dialect_named
+from pellucid.export.sql_query import Query, Sql
+from pellucid.export.sql_reasons import reason_columns, runner_up
+from pellucid.network.evaluation import evaluate, probabilities, winner
+from pellucid.network.graph import Network, Unit
+from pellucid.network.scorecard import Scorecard, as_scorecard, size
+from pellucid.network.spec import Spec
+from pellucid.rules.points import decision, line_name, title
+from pellucid.rules.terms import unit_names
+from pellucid.rules.wording import printable
+from pellucid.table.categories import group_by
+from pellucid.table.schema import Label
+
+MAX_REASONS = 100
+
+
+def to_sql(spec: Spec, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0) -> str:
+    """Write a SELECT that gives the key columns, `prediction`, `p_<class>`, and any reasons."""
+    engine, card = dialect_named(dialect), as_scorecard(spec.network)
+    keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
+    _check_reasons(reasons, card)
+    _check_names(spec, keys, engine)
+    query = Query(table, engine)
+    carried = {key: query.cell(f"key {key}", query.stored(key)) for key in keys}
+    backend = SqlBackend(query, spec.columns, {} if card else _node_names(spec))
+    if card:
+        shares, scores = _page(backend, spec, card)
+    else:
+        signals = evaluate(spec.network, backend)
+        shares, scores = [], [signals[output] for output in spec.network.outputs]
+    (predicted,) = backend.keep({"class index": winner(scores, spec.handicaps, backend)})
+    explained = {}
+    if card and reasons:
+        rivals = predicted, runner_up(backend, scores, predicted)
+        explained = reason_columns(backend, spec, card, shares, rivals, reasons)
+    chances = probabilities(scores, spec.network.scale, backend)
+    results = {"prediction": backend.pick(predicted, [_label(label, engine) for label in spec.classes])}
+    results |= {f"p_{label}": chance for label, chance in zip(spec.classes, chances, strict=True)} | explained
+    comments = f"Pellucid {spec.recipe.method} model of {title(spec, size(spec.network))}", decision(spec)
+    return "".join(f"-- {printable(line)}\n" for line in comments) + query.select(_with_keys(carried, results))
+
+
+def _page(backend: SqlBackend, spec: Spec, card: Scorecard) -> tuple[list[Sql], list[Sql]]:
+    """One stage of the lines' shares in page order, and one of each class's points."""
+    nodes, n_classes = spec.network.nodes, len(spec.classes)
+    signals = evaluate(Network(nodes[:-n_classes], ()), backend)
+    lines = [(line_name(spec, card, index), signals[node]) for index, node in enumerate(card.nodes())]
+    shares = backend.query.stage("shares", lines)
+    outputs = [node for node in nodes[-n_classes:] if isinstance(node, Unit)]
+    sums = backend.sums(outputs, dict(zip(card.nodes(), shares, strict=True)))
+    return shares, backend.query.stage("points", zip((f"points for {c}" for c in spec.classes), sums, strict=True))
+
+
+def _node_names(spec: Spec) -> dict[int, str]:
+    inputs = {
+        index: node.name or f"input {index + 1}: {spec.columns[node.column].name}"
+        for index, node in enumerate(spec.network.nodes)
+        if not isinstance(node, Unit)
+    }
+    scores = {output: f"score for {label}" for output, label in zip(spec.network.outputs, spec.classes, strict=True)}
+    return inputs | unit_names(spec.network) | scores
+
+
+def _label(label: Label, engine: Dialect) -> Sql:
+    if isinstance(label, str):
+        return Sql(engine.string(label))
+    return Sql(engine.double(label) if isinstance(label, float) else str(label).upper())
+
+
+def _with_keys(keys: Mapping[str, Sql], results: Mapping[str, Sql]) -> dict[str, Sql]:
+    """Put the keys first. One that is named like a result gets a prefix, as in `pellucid predict`."""
+    taken, renamed = {name.casefold() for name in results}, {}
+    for key, value in keys.items():
+        name = key
+        while name.casefold() in taken or (name != key and name in keys):
+            name = f"input_{name}"
+        renamed[name] = value
+    return {**renamed, **results}
+
+
+def _check_reasons(reasons: int, card: Scorecard | None) -> None:
+    if not isinstance(reasons, Integral) or not 0 <= reasons <= MAX_REASONS:
+        raise PellucidError(f"The number of reasons is a whole number from 0 to {MAX_REASONS}; got {reasons!r}.")
+    if reasons and not card:
+        raise PellucidError("Only a rule network has reason columns in SQL. Leave them out, or use `explain`.")
+
+
+def _check_names(spec: Spec, keys: Sequence[str], engine: Dialect) -> None:
+    """Refuse columns that the engine takes for one, since it would read the wrong one without a word."""
+    if not all(isinstance(key, str) and key for key in keys):
+        raise PellucidError(f"The keys are the names of columns, as text; got {keys!r}.")
+    names = [column.name for column in spec.columns]
+    for group in group_by(map(engine.identity, names)).values():
+        if len(group) > 1 and not set(group).isdisjoint(spec.network.columns):
+            raise PellucidError(
+                f"To {engine.name}, the columns {names[group[0]]!r} and {names[group[1]]!r} have the same name. "
+                "Rename one and fit again."
+            )

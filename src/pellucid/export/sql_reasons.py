@@ -1,0 +1,52 @@
+"""A rule network's reason columns, as `pellucid.rules.reasons` defines them."""
+
+from collections.abc import Sequence
+
+from pellucid.export.sql_backend import SqlBackend, call
+from pellucid.export.sql_query import Sql, composed
+from pellucid.network.evaluation import winner
+from pellucid.network.scorecard import Scorecard
+from pellucid.network.spec import Spec
+from pellucid.rules.reasons import DECIMALS, Group, reason_groups
+
+_LOWEST = -1e300
+
+
+def runner_up(backend: SqlBackend, scores: Sequence[Sql], predicted: Sql) -> Sql:
+    if len(scores) == 2:
+        return backend.add([(-1.0, predicted)], 1.0)
+    others = [backend.choose(backend.compare(predicted, "==", k), _LOWEST, score) for k, score in enumerate(scores)]
+    return backend.keep({"runner up": winner(others, [0.0] * len(others), backend)})[0]
+
+
+def reason_columns(
+    backend: SqlBackend, spec: Spec, card: Scorecard, shares: Sequence[Sql], rivals: tuple[Sql, Sql], n_reasons: int
+) -> dict[str, Sql]:
+    """Give `reason_1`, `points_1` and so on. The rivals are the indices of the predicted class and the runner-up."""
+    groups = reason_groups(spec, card)
+    pushes = backend.query.stage(
+        "pushes", [(f"push of {g.name}", _push(backend, card, g, shares, rivals)) for g in groups]
+    )
+    names = [Sql(backend.dialect.string(group.name)) for group in groups]
+    columns, left = {}, pushes
+    for rank in range(1, n_reasons + 1):
+        name, points = Sql("CAST(NULL AS TEXT)"), Sql("CAST(NULL AS DOUBLE PRECISION)")
+        if rank <= len(groups):
+            (best,) = backend.keep({f"best push {rank}": backend.maximum([*left, backend.add([])])})
+            firsts = " ".join(f"WHEN {push.text} THEN {k}" for k, push in enumerate(left))
+            first = composed(f"CASE {best.text} WHEN 0 THEN -1 {firsts} END", [best, *left])
+            (chosen,) = backend.keep({f"chosen {rank}": first})
+            name, points = backend.pick(chosen, names), call("NULLIF", best, Sql("0"))
+            rest = (backend.choose(backend.compare(chosen, "==", k), 0.0, push) for k, push in enumerate(left))
+            left = backend.query.stage(f"rest_{rank}", [(f"rest {rank}.{k}", push) for k, push in enumerate(rest, 1)])
+        columns |= {f"reason_{rank}": name, f"points_{rank}": points}
+    return columns
+
+
+def _push(backend: SqlBackend, card: Scorecard, group: Group, shares: Sequence[Sql], rivals: tuple[Sql, Sql]) -> Sql:
+    points = [
+        backend.add([(card.lines[i].points[k], shares[i]) for i in group.lines if card.lines[i].points[k]], -reference)
+        for k, reference in enumerate(group.reference)
+    ]
+    lead = backend.add([(1.0, backend.pick(rivals[0], points)), (-1.0, backend.pick(rivals[1], points))])
+    return backend.divide(call("round", backend.add([(10.0**DECIMALS, lead)])), 10.0**DECIMALS)
