@@ -6,8 +6,8 @@ from measure import large_table, report, seconds
 from threadpoolctl import threadpool_limits
 
 from pellucid import RuleNetClassifier
+from pellucid.network.summaries import summarize
 from pellucid.table.labelled import read_examples
-from pellucid.table.summaries import summarize
 
 
 def main():

@@ -17,11 +17,11 @@ from pellucid.network.activations import polyline, step
 from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.network.spec import Recipe, Spec
+from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
 from pellucid.rules import changes
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
-from pellucid.table.summaries import summarize
 
 COLUMNS = (Column("debt", "number"), Column("late", "number"), Column("home", "category", ("own", "rent", "other")))
 ROWS = np.array(list(itertools.product(range(20), [-7, 0, 1, 2, 3], range(3))))

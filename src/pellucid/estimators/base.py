@@ -16,12 +16,12 @@ from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Network
 from pellucid.network.spec import Recipe, Spec
+from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.schema import Table
-from pellucid.table.summaries import summarize
 from pellucid.table.target import default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000

@@ -132,7 +132,13 @@ class CommitteeClassifier(Estimator):
 
     @property
     def members_(self) -> dict[str, Any]:
-        spec = structs.replace(super().spec, remarks=(), outline=(), recipe=Recipe("member", {}, replayable=False))
+        spec = structs.replace(
+            super().spec,
+            summaries=structs.replace(self.spec_.summaries, chances=()),
+            remarks=(),
+            outline=(),
+            recipe=Recipe("member", {}, replayable=False),
+        )
         return {
             name: Model(structs.replace(spec, network=fitted)) if isinstance(fitted, Network) else fitted.estimator
             for name, fitted in self._fitted.items()

@@ -12,12 +12,12 @@ from pellucid.estimators.parameters import as_data, generator
 from pellucid.estimators.transparent import MAX_ROWS, checked_wishes, selection_split
 from pellucid.model import Model
 from pellucid.network.spec import Edit, Spec
+from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
 from pellucid.pruning import plan
 from pellucid.pruning.bench import Bench
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples
-from pellucid.table.summaries import summarize
 from pellucid.threads import one_blas_thread
 
 

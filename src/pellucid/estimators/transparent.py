@@ -11,6 +11,7 @@ from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.model import Model
+from pellucid.network.summaries import summarize
 from pellucid.pruning import plan
 from pellucid.table.examples import Examples
 from pellucid.threads import one_blas_thread
@@ -101,13 +102,14 @@ class TransparentNetClassifier(Estimator):
                 task.positive,
             )
             self._dense = bench.standard.to_user_units(bench.patient.network)
+            self._dense_summaries = summarize(self._dense, training)
             result = plan.simplify(bench, wishes)
         self.accuracy_before_, self.accuracy_after_ = result.accuracy_before, result.accuracy_after
         return Built(result.network, result.remarks)
 
     @property
     def dense_(self) -> Model:
-        return Model(replace(self.spec, network=self._dense, remarks=(), line_rows=()))
+        return Model(replace(self.spec, network=self._dense, summaries=self._dense_summaries, remarks=(), line_rows=()))
 
 
 def checked_wishes(

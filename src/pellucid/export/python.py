@@ -36,7 +36,7 @@ _READERS: dict[str, list[Callable[..., Any]]] = {
     "any": [readers.absent_columns, readers.cell_text],
     "number": [readers.read_number, readers.parse_number],
     "date": [readers.read_date],
-    "category": [readers.category_reader, categories.tidy, categories.fold, categories._number],
+    "category": [readers.category_reader, categories.tidy, categories.fold, categories.numeric_key],
 }
 
 
@@ -126,7 +126,7 @@ def _reading(used: Mapping[int, Column]) -> list[str]:
         return []
     kinds = sorted({column.kind for column in used.values()})
     functions = [reader for kind in ("any", *kinds) for reader in _READERS[kind]]
-    tables = [f"BLANKS = {{{ascii(sorted(BLANKS))[1:-1]}}}", f"_TRUTH_VALUES = {categories._TRUTH_VALUES!r}"]
+    tables = [f"BLANKS = {{{ascii(sorted(BLANKS))[1:-1]}}}", f"TRUTH_VALUES = {categories.TRUTH_VALUES!r}"]
     for index, column in used.items():
         if column.kind == "category":
             others = {spelling: column.levels[level] for spelling, level in column.spellings}

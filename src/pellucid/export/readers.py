@@ -8,7 +8,7 @@ from math import isinf, nan
 from numbers import Real
 from typing import Any
 
-from pellucid.table.categories import _number, fold, tidy
+from pellucid.table.categories import fold, numeric_key, tidy
 from pellucid.table.numbers import BLANKS
 
 
@@ -68,7 +68,7 @@ def category_reader(levels: list[str], others: dict[str, str], exact: bool) -> C
     """Make a function that gives a cell's level: "" for a blank, and None for a value not seen in training."""
     known = {"": "", **others, **{level: level for level in levels}}
     indexes: dict[Callable[[str], Any], dict[Any, set[str]]] = {}
-    for key in (tidy, _number) if exact else (tidy, fold, _number):
+    for key in (tidy, numeric_key) if exact else (tidy, fold, numeric_key):
         indexes[key] = {}
         for spelling, level in known.items():
             indexes[key].setdefault(key(spelling), set()).add(level)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Unit, append, weighted_sum
 from pellucid.network.scorecard import Scorecard, as_scorecard
 from pellucid.network.spec import Edit, Spec
+from pellucid.network.summaries import Bins, summarize
 from pellucid.network.tally import line_rows
 from pellucid.rules.wording import number
 from pellucid.table.examples import Examples
@@ -59,7 +61,8 @@ def with_base_rates(spec: Spec, rates: float | Mapping[Any, float]) -> Spec:
     nodes, outputs = list(spec.network.nodes), list(spec.network.outputs)
     in_points = as_scorecard(spec.network) is not None
     read = {source for node in nodes if isinstance(node, Unit) for source in node.sources}
-    for k, shift in enumerate(shifts.round(0 if in_points else 4).tolist()):
+    shifts = shifts.round(0 if in_points else 4)
+    for k, shift in enumerate(shifts.tolist()):
         unit, alone = nodes[outputs[k]], outputs[k] not in read and outputs.count(outputs[k]) == 1
         if isinstance(unit, Unit) and (unit.join, unit.activation) == ("sum", "identity") and alone:
             nodes[outputs[k]] = replace(unit, bias=round(unit.bias + shift, 10))
@@ -70,7 +73,20 @@ def with_base_rates(spec: Spec, rates: float | Mapping[Any, float]) -> Spec:
     )
     remarks = (*(remark for remark in spec.remarks if not remark.startswith(_CORRECTED)), f"{_CORRECTED} {stated}.")
     network = Network(tuple(nodes), tuple(outputs), spec.network.scale)
-    return replace(spec, network=network, base_rates=tuple(wanted.tolist()), remarks=remarks)
+    summaries = replace(spec.summaries, chances=_shifted(spec.summaries.chances, shifts * spec.network.scale))
+    return replace(spec, network=network, base_rates=tuple(wanted.tolist()), remarks=remarks, summaries=summaries)
+
+
+def _shifted(chances: tuple[Bins, ...], log_factors: Floats) -> tuple[Bins, ...]:
+    """Move the edges of the training chances. With over two classes the rows change order, so the bins are lost."""
+    if len(chances) != 2:
+        return ()
+    factors = np.exp(log_factors - log_factors[::-1]).tolist()
+    # An edge may be a chance that many rows share, and rounding must not move them across it.
+    edges = (
+        tuple(f * p / (f * p + 1 - p) + 1e-9 for p in bins.edges) for bins, f in zip(chances, factors, strict=True)
+    )
+    return tuple(replace(bins, edges=moved) for bins, moved in zip(chances, edges, strict=True))
 
 
 _CORRECTED = "The chances are corrected to these base rates:"
@@ -103,7 +119,8 @@ def without_line(spec: Spec, line: int) -> Spec:
     lines = (card.lines[index] for index in kept)
     moved = tuple(dataclasses.replace(x, parent=None if x.parent is None else kept.index(x.parent)) for x in lines)
     smaller = Scorecard(tuple(np.add(card.start, lost).tolist()), moved, card.points_to_double)
-    return replace(spec, network=smaller.network(), line_rows=tuple(spec.line_rows[k] for k in kept if spec.line_rows))
+    rows, summaries = tuple(spec.line_rows[k] for k in kept if spec.line_rows), replace(spec.summaries, chances=())
+    return replace(spec, network=smaller.network(), line_rows=rows, summaries=summaries)
 
 
 def refitted(spec: Spec, examples: Examples) -> Spec:
@@ -127,6 +144,7 @@ def refitted(spec: Spec, examples: Examples) -> Spec:
         network=network,
         class_rows=tuple(examples.class_weights.tolist()),
         line_rows=line_rows(network, examples),
+        summaries=summarize(network, examples),
         base_rates=(),
         remarks=("The points were refitted on these rows, with the conditions of an earlier fit.",),
     )

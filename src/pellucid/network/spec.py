@@ -7,8 +7,8 @@ from msgspec import Meta
 
 from pellucid.network.activations import Record
 from pellucid.network.graph import Blank, Category, Network, Number, Unit
+from pellucid.network.summaries import Summaries
 from pellucid.table.schema import Column, Label
-from pellucid.table.summaries import Summaries
 
 FORMAT = 1
 

@@ -15,11 +15,11 @@ from pellucid.network.evaluation import TIE
 from pellucid.network.graph import Input, Number
 from pellucid.network.scorecard import Scorecard, as_scorecard
 from pellucid.network.spec import Spec
+from pellucid.network.summaries import Summary
 from pellucid.rules import wording
 from pellucid.rules.reasons import outcome_index
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import BLANK, UNSEEN, Column, Label, Table
-from pellucid.table.summaries import Summary
 
 FULL_GRID = 200_000  # up to this many combinations of values are all tried
 MAX_TRIALS = 20_000_000

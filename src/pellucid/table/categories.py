@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 _COMMON_ROWS = 5  # with fewer, a spelling's class rate says nothing
 _COMMON_SHARE = 0.01
 _Z_DIFFERENT = 2.33  # chance alone keeps two spellings apart once in 100 times
-_TRUTH_VALUES = {"true": "1", "false": "0"}
+TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 def tidy(text: str) -> str:
@@ -63,7 +63,7 @@ def match_levels(column: Column, texts: Sequence[str]) -> list[int]:
     """Give each text's level, BLANK or UNSEEN: by its spelling, else ignoring case, else as a number."""
     known = _spellings(column)
     codes = [known.get(text.strip(), UNSEEN) for text in texts]
-    for key in (tidy, _number) if column.exact else (tidy, fold, _number):
+    for key in (tidy, numeric_key) if column.exact else (tidy, fold, numeric_key):
         if UNSEEN in codes:
             levels = _levels_by(column, key)
             codes = [levels.get(key(t), UNSEEN) if c == UNSEEN else c for t, c in zip(texts, codes, strict=True)]
@@ -123,10 +123,10 @@ def _levels_by(column: Column, key: Callable[[str], Hashable]) -> dict[Hashable,
     return levels
 
 
-def _number(text: str) -> Decimal | str:
+def numeric_key(text: str) -> Decimal | str:
     """Give the number that a text spells, true being 1, or else the text."""
     try:
-        number = Decimal(_TRUTH_VALUES.get(fold(text), text))
+        number = Decimal(TRUTH_VALUES.get(fold(text), text))
     except InvalidOperation:
         return text
     return number if number.is_finite() else text
