@@ -47,6 +47,7 @@ def growth(model, connection, dialect):
 
 
 def ten_million(model, duck):
+    duck.execute("SET enable_progress_bar = false")
     duck.execute("CREATE TABLE large AS SELECT sample.* FROM sample, range(2000)")
     plain, explained = (model.to_sql("large", "duckdb", reasons=n) for n in (0, 3))
     checked = "sum(prediction), sum(p_1), max(reason_1), max(reason_2), max(reason_3), sum(points_3)"
