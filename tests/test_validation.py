@@ -9,7 +9,8 @@ from sklearn import metrics as reference
 
 from pellucid import PellucidError, PellucidWarning, RuleNetClassifier
 from pellucid.review import metrics, validation
-from pellucid.review.validation import cross_validate, stratified_folds
+from pellucid.review.validation import held_out
+from pellucid.table.examples import stratified_folds
 
 
 def noisy(n_rows=300):
@@ -22,7 +23,7 @@ def validated(X, y, weights=None, options=None, **parameters):
     with warnings.catch_warnings(action="ignore", category=PellucidWarning):
         model = RuleNetClassifier(**parameters).fit(X, y, weights)
     with warnings.catch_warnings(action="error"):
-        return cross_validate(model, X, y, weights, **(options or {}))
+        return held_out(model, X, y, weights, **(options or {}))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

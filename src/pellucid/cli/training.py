@@ -73,12 +73,12 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
 
 def present(model: Any, data: Labelled, running: Running) -> None:
     """Print the rules, then how well they do on unseen rows."""
-    from pellucid.review.validation import cross_validate
+    from pellucid.review.validation import held_out
 
     console.result(model.rules())
     if not running.folds:
         return
-    validation = cross_validate(
+    validation = held_out(
         model, data.X, data.y, data.weights, n_folds=running.folds, n_jobs=running.jobs, random_state=running.seed
     )
     rows: list[tuple[str, ...]] = [("", "AUC", "accuracy", "log loss")]

@@ -123,7 +123,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         return find_label(classes, self.positive)
 
     def _recipe(self, weighted: bool) -> Recipe:
-        parameters, replayable = {}, not weighted
+        parameters, replayable = {}, True
         for name, value in self.get_params(deep=False).items():
             try:
                 parameters[name] = as_data(value)
@@ -131,7 +131,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
                 replayable = False
         # How many cores did the work is no part of the model.
         parameters.pop("n_jobs", None)
-        return Recipe(self._method, parameters, replayable)
+        return Recipe(self._method, parameters, replayable, weighted)
 
 
 def _warn_if_nobody_is_flagged(spec: Spec, table: Table) -> None:

@@ -48,7 +48,8 @@ class Encoding:
         )
 
     def matrix(self, table: Table) -> Floats:
-        return (np.column_stack([input_values(node, table) for node in self.inputs]) - self.means) / self.spreads
+        columns = [input_values(node, table) for node in self.inputs] or [np.zeros(table.n_rows)]
+        return (np.column_stack(columns) - self.means) / self.spreads
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def simplify(
     parameters = {**vars(wishes), "validation_fraction": validation_fraction}
     seeded = isinstance(random_state, int)
     edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
-    replayable = spec.recipe.replayable and seeded and validation is None and sample_weight is None
+    replayable = spec.recipe.replayable and seeded and validation is None
     return Model(
         replace(
             spec,
@@ -75,7 +75,12 @@ def simplify(
             class_rows=tuple(examples.class_weights.tolist()),
             line_rows=line_rows(result.network, examples),
             summaries=summarize(result.network, examples),
-            recipe=replace(spec.recipe, edits=(*spec.recipe.edits, edit), replayable=replayable),
+            recipe=replace(
+                spec.recipe,
+                edits=(*spec.recipe.edits, edit),
+                replayable=replayable,
+                weighted=spec.recipe.weighted or sample_weight is not None,
+            ),
         )
     )
 

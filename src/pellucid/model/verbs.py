@@ -13,6 +13,7 @@ from pellucid.arrays import Array, Floats
 from pellucid.errors import PellucidError, suggestion
 from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
+from pellucid.model.mistakes import hardest_rows
 from pellucid.network import scoring
 from pellucid.network.scorecard import size
 from pellucid.network.spec import Spec
@@ -113,17 +114,7 @@ class Model:
         if table.n_rows != len(truth):
             raise PellucidError(f"X has {table.n_rows:,} rows, but y has {len(truth):,}. They must match.")
         predicted = scoring.winners(self.spec.network, table, self.spec.handicaps)
-        chances = scoring.probabilities(self.spec.network, table)[np.arange(len(truth)), truth]
-        wrong = np.flatnonzero((truth >= 0) & (predicted != truth))
-        rows, labels = wrong[np.argsort(chances[wrong], kind="stable")[:n]], self.classes_
-        return pd.DataFrame(
-            {
-                "row": rows + 1,
-                "label": labels[truth[rows]],
-                "prediction": labels[predicted[rows]],
-                "chance": chances[rows],
-            }
-        )
+        return hardest_rows(self.classes_, truth, predicted, scoring.probabilities(self.spec.network, table), n)
 
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give a copy in which lines or units, named as in `syndromes`, have your names."""

@@ -25,7 +25,8 @@ class Recipe(Record, frozen=True):
 
     method: str
     parameters: dict[str, Any]
-    replayable: bool = True  # false where a parameter cannot be written as data, or rows had weights
+    replayable: bool = True  # false where a parameter cannot be written as data, or an edit cannot be repeated
+    weighted: bool = False  # the rows had weights
     edits: tuple[Edit, ...] = ()
 
 

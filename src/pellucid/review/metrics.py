@@ -11,9 +11,12 @@ def accuracy(truth: Ints, predicted: Ints, weights: Floats) -> float:
     return float(np.average(truth == predicted, weights=weights))
 
 
+def losses(truth: Ints, probabilities: Floats) -> Floats:
+    return np.asarray(-np.log(probabilities[np.arange(len(truth)), truth].clip(_LEAST_CHANCE)))
+
+
 def log_loss(truth: Ints, probabilities: Floats, weights: Floats) -> float:
-    chances = probabilities[np.arange(len(truth)), truth]
-    return float(np.average(-np.log(chances.clip(_LEAST_CHANCE)), weights=weights))
+    return float(np.average(losses(truth, probabilities), weights=weights))
 
 
 def auc(truth: Ints, probabilities: Floats, weights: Floats, folds: Ints | None = None) -> float:
@@ -33,10 +36,15 @@ def auc(truth: Ints, probabilities: Floats, weights: Floats, folds: Ints | None 
     return float(np.nanmean(areas[defined], axis=1).mean()) if defined.any() else np.nan
 
 
+def by_rank(is_positive: Bools, scores: Floats, weights: Floats) -> tuple[Ints, Floats, Floats]:
+    """Give each row's rank among the distinct scores, and the weight of positive and of negative rows at each rank."""
+    _, ranks = np.unique(scores, return_inverse=True)
+    positives, negatives = (np.bincount(ranks, weights * side).astype(float) for side in (is_positive, ~is_positive))
+    return ranks, positives, negatives
+
+
 def binary_auc(is_positive: Bools, scores: Floats, weights: Floats) -> float:
     """Give the chance that a positive row outscores a negative one, a tie counting half. NaN without both."""
-    _, ranks = np.unique(scores, return_inverse=True)
-    positives = np.bincount(ranks, weights * is_positive)
-    negatives = np.bincount(ranks, weights * ~is_positive)
+    _, positives, negatives = by_rank(is_positive, scores, weights)
     pairs = positives.sum() * negatives.sum()
     return float(positives @ (negatives.cumsum() - negatives / 2) / pairs) if pairs else np.nan

@@ -1,10 +1,11 @@
-"""Cross-validation of the whole procedure: each fold refits a copy of the estimator from the cells up."""
+"""Held-out predictions: each fold refits a copy of the whole procedure, from the cells up."""
 
+import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,20 +14,19 @@ from sklearn.base import clone
 
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
-from pellucid.errors import PellucidError, PellucidWarning
-from pellucid.estimators.replay import with_edits
-from pellucid.network.spec import Edit
-from pellucid.review import metrics
+from pellucid.errors import PellucidError, PellucidWarning, counted
+from pellucid.estimators.replay import estimator_of, with_edits
+from pellucid.model import Model
+from pellucid.network import scoring
+from pellucid.network.spec import Edit, Spec
+from pellucid.network.summaries import summarize
+from pellucid.review import metrics, splits
 from pellucid.table.cells import as_texts
-from pellucid.table.encoding import encode_column
-from pellucid.table.examples import stratified_folds
+from pellucid.table.encoding import encode_column, locate
 from pellucid.table.frames import Frame, as_frame
+from pellucid.table.labelled import class_codes, read_examples
 from pellucid.table.schema import Column
 from pellucid.table.target import Target, encode_target, find_label
-
-# Once this many rows are held out, and this many of every class, further folds would barely move the estimate.
-ENOUGH_ROWS = 50_000
-ENOUGH_OF_A_CLASS = 2_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class Validation:
     predicted: Ints
     base_rates: Floats  # the class shares of the fold's training part
     n_folds: int  # how many the rows were split into; on a large table not all are run
+    summary: str  # what was done, in a line
+    groups: Ints | None = None  # rows of one group are not independent
+    size: float = np.nan  # the fits' mean number of conditions
+    seconds: float = np.nan  # and their mean time
 
     @property
     def scores(self) -> Scores:
@@ -59,14 +63,6 @@ class Validation:
         """The scores of always answering with the majority class and the base rates."""
         return self._score(self.base_rates, self.base_rates.argmax(axis=1))
 
-    @property
-    def summary(self) -> str:
-        """What was done, in a line."""
-        n_run = int(self.folds.max()) + 1
-        if n_run == self.n_folds:
-            return f"Cross-validated on {len(self.rows):,} rows, in {n_run} folds"
-        return f"Validated on {len(self.rows):,} held-out rows: {n_run} of {self.n_folds} folds, as the table is large"
-
     def _score(self, probabilities: Floats, predicted: Ints) -> Scores:
         return Scores(
             metrics.auc(self.truth, probabilities, self.weights, self.folds),
@@ -75,66 +71,192 @@ class Validation:
         )
 
 
-def cross_validate(
-    model: Any,
+class Prediction(NamedTuple):
+    probabilities: Floats
+    predicted: Ints
+    base_rates: Floats
+    size: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Study:
+    """A table and its split, on which several methods can be judged alike.
+
+    It takes from a fitted model only how the cells are read: each column's kind, date order and decimal mark.
+    Categories, merged spellings, cuts, rules and points are learnt anew. Rows with a blank label or no weight take
+    no part. Fits run through joblib, and warn of nothing, since the model's own fit already has.
+    """
+
+    table: pd.DataFrame
+    kinds: dict[str, str]
+    target: Target
+    weighted: bool
+    groups: Ints | None
+    split: splits.Split
+    judged: pd.DataFrame  # what the held-out rows are rows of: the table, or a test table
+    rows: Ints  # for each row of that, its position as the user gave it, its class and its weight
+    truth: Ints
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        test: tuple[Any, Any] | None = None,
+        group_by: str | None = None,
+        time_by: str | None = None,
+        n_folds: int = 5,
+        random_state: int | None = 0,
+    ) -> "Study":
+        _check_choice(test, group_by, time_by)
+        with _unwarned():
+            target, columns, frame = encode_target(y, sample_weight), model.spec.columns, as_frame(X)
+        if frame.n_rows != target.n_given:
+            raise PellucidError(f"X has {counted(frame.n_rows, 'row')}, but y has {target.n_given:,}. They must match.")
+        rows = np.arange(target.n_given) if target.rows is None else target.rows
+        frame = frame if target.rows is None else frame.take(rows)
+        table, groups = _settled(frame, columns), None if group_by is None else splits.group_codes(frame, group_by)
+        judged, truth, weights = table, target.codes, target.counts
+        if test is not None:
+            codes = class_codes(test[1], target.classes.tolist())
+            rows = np.flatnonzero(codes >= 0)
+            judged, truth, weights = _settled(as_frame(test[0]).take(rows), columns), codes[rows], np.ones(len(rows))
+            split = splits.Split([(np.arange(len(table)), np.arange(len(rows)))], 1, _tested(len(rows)))
+        elif time_by is not None:
+            column = next((column for column in columns if column.name == time_by), Column(time_by, "ignore"))
+            split = splits.by_time(splits.time_values(frame, column), time_by, groups, group_by)
+        else:
+            split = splits.by_folds(target.codes, groups, group_by, n_folds, random_state)
+        kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
+        return cls(table, kinds, target, sample_weight is not None, groups, split, judged, rows, truth, weights)
+
+    def capped(self, n_rows: int, rng: np.random.Generator) -> "Study":
+        """Let each fit see a sample of its training rows."""
+        parts = [
+            (rows if len(rows) <= n_rows else np.sort(rng.choice(rows, n_rows, replace=False)), held)
+            for rows, held in self.split.parts
+        ]
+        return replace(self, split=replace(self.split, parts=parts))
+
+    def validate(self, estimator: Any, n_jobs: int | None = None, edits: Sequence[Edit] = ()) -> Validation:
+        parts = self.split.parts
+        jobs = ((training, None, self.judged.iloc[held]) for training, held in parts)
+        results = [found for _, found in self.run(estimator, edits, jobs, len(parts), n_jobs, "Cross-validating")]
+        held = np.concatenate([held for _, held in parts])
+        order, folds = held.argsort(), np.arange(len(parts)).repeat([len(held) for _, held in parts])
+        probabilities, predicted, base_rates, sizes, seconds = zip(*results, strict=True)
+        held = held[order]
+        return Validation(
+            classes=self.target.classes,
+            rows=self.rows[held],
+            folds=folds[order],
+            truth=self.truth[held],
+            weights=self.weights[held],
+            probabilities=np.concatenate(probabilities)[order],
+            predicted=np.concatenate(predicted)[order],
+            base_rates=np.concatenate(base_rates)[order],
+            n_folds=self.split.n_folds,
+            summary=self.split.summary,
+            groups=None if self.groups is None else self.groups[held],
+            size=float(np.mean(sizes)),
+            seconds=float(np.mean(seconds)),
+        )
+
+    def run(
+        self,
+        estimator: Any,
+        edits: Sequence[Edit],
+        jobs: Iterable[tuple[Ints, Floats | None, pd.DataFrame]],
+        n_fits: int,
+        n_jobs: int | None,
+        task: str,
+    ) -> list[tuple[Spec | None, Prediction]]:
+        """Fit for each job: its training rows, how often each is repeated, and the rows to predict."""
+        estimator = clone(estimator).set_params(column_types=self.kinds)
+        if n_fits > 1 and effective_n_jobs(n_jobs) > 1 and "n_jobs" in estimator.get_params():
+            estimator.set_params(n_jobs=1)
+
+        def arguments(rows: Ints, repeats: Floats | None, judged: pd.DataFrame) -> tuple[Any, ...]:
+            counts = self.target.counts[rows] * (1 if repeats is None else repeats)
+            target = replace(self.target, codes=self.target.codes[rows], counts=counts, weights=counts, rows=None)
+            return estimator, edits, self.table.iloc[rows], target, judged, self.weighted or repeats is not None
+
+        with _unwarned():
+            # The kernels release the GIL, and a new process takes longer to start than most fits.
+            parallel = Parallel(n_jobs, prefer="threads", return_as="generator", pre_dispatch="n_jobs")
+            return list(progress.track(parallel(delayed(_run_fold)(*arguments(*job)) for job in jobs), task, n_fits))
+
+
+def held_out(
+    model: Model,
     X: Any,
     y: Any,
     sample_weight: Any = None,
     *,
+    test: tuple[Any, Any] | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
     n_folds: int = 5,
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Validation:
-    """Estimate how well ``model``, an estimator fitted on ``X`` and ``y``, does on new rows.
+    """Estimate how well a model does on new rows: on a test table, or by repeating its procedure on parts of X and y."""
+    _check_choice(test, group_by, time_by)
+    if test is not None:
+        return on_test(model.spec, *test)
+    estimator = estimator_of(model, weighted=sample_weight is not None)
+    study = Study.of(
+        model, X, y, sample_weight, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state
+    )
+    return study.validate(estimator, n_jobs, model.spec.recipe.edits)
 
-    Folds take from the model only how the cells are read: each column's kind, date order and decimal mark.
-    Categories, merged spellings, cuts, rules and points are learnt anew. Rows with a blank label or no weight take
-    no part. Folds run through joblib, and warn of nothing, since the model's own fit already has.
-    """
-    if n_folds < 2:
-        raise PellucidError(f"Cross-validation needs 2 or more folds, not {n_folds}.")
-    with _unwarned():
-        target = encode_target(y, sample_weight)
-        kept = np.arange(target.n_given) if target.rows is None else target.rows
-        table, kinds = _settled(as_frame(X).take(kept), model.spec.columns)
-        n_folds = min(n_folds, len(kept))
-        folds = stratified_folds(target.codes, n_folds, random_state)
-        n_run = _folds_needed(target.codes, n_folds)
-        estimator = clone(model).set_params(column_types=kinds)
-        if n_run > 1 and effective_n_jobs(n_jobs) > 1 and "n_jobs" in estimator.get_params():
-            estimator.set_params(n_jobs=1)
-        # The kernels release the GIL, and a new process takes longer to start than most fits.
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(_run_fold)(
-                estimator, model.spec.recipe.edits, table, target, folds == fold, sample_weight is not None
-            )
-            for fold in range(n_run)
-        )
-        parts = list(progress.track(results, "Cross-validating", n_run))
-    order = np.concatenate([np.flatnonzero(folds == fold) for fold in range(n_run)]).argsort()
-    probabilities, predicted, base_rates = (np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True))
-    held = folds < n_run
-    truth, weights = target.codes[held], target.counts[held]
+
+def on_test(spec: Spec, X: Any, y: Any) -> Validation:
+    """Judge the model itself."""
+    network, examples = spec.network, read_examples(X, y, None, spec.columns, spec.network.columns, spec.classes)
+    if (
+        tuple(examples.class_weights) == spec.class_rows
+        and summarize(network, examples).columns == spec.summaries.columns
+    ):
+        raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
+    n_rows, rows = len(examples), np.flatnonzero(class_codes(y, spec.classes) >= 0)
     return Validation(
-        target.classes, kept[held], folds[held], truth, weights, probabilities, predicted, base_rates, n_folds
+        classes=Model(spec).classes_,
+        rows=rows,
+        folds=np.zeros(n_rows, np.intp),
+        truth=examples.y,
+        weights=examples.weights,
+        probabilities=scoring.probabilities(network, examples.table),
+        predicted=scoring.winners(network, examples.table, spec.handicaps),
+        base_rates=np.tile(np.divide(spec.class_rows, sum(spec.class_rows)), (n_rows, 1)),
+        n_folds=1,
+        summary=_tested(n_rows),
+        size=Model(spec).n_conditions_,
     )
 
 
-def _folds_needed(codes: Ints, n_folds: int) -> int:
-    share = max(ENOUGH_ROWS / len(codes), ENOUGH_OF_A_CLASS / np.bincount(codes).min())
-    return min(n_folds, int(np.ceil(share * n_folds)))
+def _tested(n_rows: int) -> str:
+    return f"Tested on {counted(n_rows, 'row')} of a separate table"
 
 
-def _settled(frame: Frame, columns: Sequence[Column]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Give the table with its numbers and dates parsed, and the kind of each column.
+def _check_choice(test: object, group_by: str | None, time_by: str | None) -> None:
+    if test is not None and (group_by, time_by) != (None, None):
+        raise PellucidError("A test table is the split, so it takes no group_by or time_by. Give one or the other.")
+
+
+def _settled(frame: Frame, columns: Sequence[Column]) -> pd.DataFrame:
+    """Give the table with its numbers and dates parsed.
 
     A fold may lack the one cell that proves a date order or a category, and its gaps would hide a running number.
     """
-    if len(frame.names) != len(columns):
-        raise PellucidError(f"The model was fitted on {len(columns)} columns, and X has {len(frame.names)}.")
-    cells = {column.name: _settled_cells(frame, position, column) for position, column in enumerate(columns)}
-    kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
-    return pd.DataFrame(cells, copy=False), kinds
+    places = locate(frame, columns, [index for index, column in enumerate(columns) if column.kind != "ignore"])
+    cells = {column.name: _settled_cells(frame, places.get(index, -1), column) for index, column in enumerate(columns)}
+    return pd.DataFrame(cells, copy=False)
 
 
 def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
@@ -148,25 +270,26 @@ def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
 
 
 def _run_fold(
-    estimator: Any, edits: Sequence[Edit], table: pd.DataFrame, target: Target, held: Array, weighted: bool
-) -> tuple[Floats, Ints, Floats]:
-    """Give the held-out rows' probabilities, predicted classes and base rates."""
-    codes, counts = target.codes[~held], target.counts[~held]
-    totals = np.bincount(codes, counts, len(target.classes))
+    estimator: Any, edits: Sequence[Edit], table: pd.DataFrame, target: Target, judged: pd.DataFrame, weighted: bool
+) -> tuple[Spec | None, Prediction]:
+    totals = np.bincount(target.codes, target.counts, len(target.classes))
     present = np.flatnonzero(totals)
-    base_rates = _with_absent(np.tile(totals[present] / totals.sum(), (held.sum(), 1)), totals)
+    base_rates = _with_absent(np.tile(totals[present] / totals.sum(), (len(judged), 1)), totals)
     if len(present) == 1:
-        return base_rates, base_rates.argmax(axis=1), base_rates
-    model = _copy_for(estimator, target.classes, present)
+        return None, Prediction(base_rates, base_rates.argmax(axis=1), base_rates, 0, 0)
+    model, start = _copy_for(estimator, target.classes, present), time.perf_counter()
     with _unwarned():
-        data = table[~held], pd.Series(target.classes[codes], name=target.name), counts if weighted else None
-        model = with_edits(model.fit(*data), edits, *data)
-        rows = table[held]
-        probabilities, labels = model.predict_proba(rows), model.predict(rows)
-    learnt = pd.Index(target.classes[present]).get_indexer(pd.Index(model.classes_))
-    spread = np.zeros((len(rows), len(present)))
-    spread[:, learnt] = probabilities
-    return _with_absent(spread, totals), pd.Index(target.classes).get_indexer(pd.Index(labels)), base_rates
+        data = table, pd.Series(target.classes[target.codes], name=target.name), target.counts if weighted else None
+        try:
+            model = with_edits(model.fit(*data), edits, *data)
+        except PellucidError as error:
+            raise PellucidError(f"The procedure could not be repeated on a part of the rows. {error}") from error
+        seconds = time.perf_counter() - start
+        probabilities, labels = model.predict_proba(judged), model.predict(judged)
+    spread = np.zeros((len(judged), len(present)))
+    spread[:, pd.Index(target.classes[present]).get_indexer(pd.Index(model.classes_))] = probabilities
+    predicted, size = pd.Index(target.classes).get_indexer(pd.Index(labels)), getattr(model, "n_conditions_", np.nan)
+    return getattr(model, "spec", None), Prediction(_with_absent(spread, totals), predicted, base_rates, size, seconds)
 
 
 def _copy_for(estimator: Any, classes: Array, present: Ints) -> Any:

@@ -21,7 +21,7 @@ def encode_table(frame: Frame, columns: Sequence[Column], needed: Iterable[int])
     """Read the needed columns. Pass the result's ``unseen`` to ``warn_unseen``."""
     arrays: list[Array | None] = [None] * len(columns)
     numbers, unseen = {}, {}
-    for index, position in _locate(frame, columns, sorted(set(needed))).items():
+    for index, position in locate(frame, columns, sorted(set(needed))).items():
         column = columns[index]
         cells = frame.cells(position)
         if column.unit:
@@ -121,7 +121,7 @@ def _encode_dates(frame: Frame, cells: Cells, column: Column) -> Floats:
     return cells.spread(days, np.nan)
 
 
-def _locate(frame: Frame, columns: Sequence[Column], needed: list[int]) -> dict[int, int]:
+def locate(frame: Frame, columns: Sequence[Column], needed: list[int]) -> dict[int, int]:
     """Find each needed column's position in the frame."""
     names = tuple(column.name for column in columns)
     if _by_position(frame, names):

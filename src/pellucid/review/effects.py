@@ -1,0 +1,114 @@
+"""What each line and each column does."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.network import scoring
+from pellucid.network.activations import Piecewise
+from pellucid.network.graph import Number
+from pellucid.network.scorecard import as_scorecard
+from pellucid.network.spec import Spec
+from pellucid.network.summaries import Summary
+from pellucid.network.tally import line_rows
+from pellucid.table.examples import Examples
+from pellucid.table.schema import BLANK, Table
+
+MAX_EFFECTS = 24
+MAX_LEVELS = 12
+GRID = 25
+ROWS = 300
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """A line on some rows, counted by its share. The tuples have an entry for each class."""
+
+    rows: float
+    rates: tuple[float, ...]
+    odds_ratios: tuple[float, ...]  # of the class within the line against outside it, with no other line held fixed
+
+
+@dataclass(frozen=True)
+class LineFigures:
+    text: str
+    depth: int
+    points: tuple[float, ...]
+    odds_factors: tuple[float, ...]  # what the line's points multiply each class's odds by
+    training: Coverage
+    test: Coverage | None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The mean chance of each class when every row is given one value in a column."""
+
+    column: str
+    kind: str
+    values: tuple[float, ...] | tuple[str, ...]  # a date is its days since 1970
+    chances: Floats  # (n_values, n_classes)
+    blank: Floats  # (n_classes,)
+
+
+def line_figures(spec: Spec, texts: list[str], test: Examples | None) -> list[LineFigures]:
+    if (card := as_scorecard(spec.network)) is None:
+        return []
+    tested = [_coverage(rows, test.class_weights) for rows in line_rows(spec.network, test)] if test else []
+    return [
+        LineFigures(
+            text=texts[index],
+            depth=len(card.path(index)) - 1,
+            points=line.points,
+            odds_factors=tuple(np.exp(np.multiply(line.points, spec.network.scale).clip(-700, 700)).tolist()),
+            training=_coverage(rows, np.array(spec.class_rows)),
+            test=tested[index] if test else None,
+        )
+        for index, (line, rows) in enumerate(zip(card.lines, spec.line_rows, strict=False))
+    ]
+
+
+def _coverage(counts: tuple[float, ...], totals: Floats) -> Coverage:
+    inside = np.array(counts)
+    outside = (totals - inside).clip(0)
+    # Half a row in each cell keeps the ratio finite.
+    odds = [(side + 0.5) / (side.sum() - side + 0.5) for side in (inside, outside)]
+    rates = inside / inside.sum() if inside.sum() else inside + np.nan
+    return Coverage(float(inside.sum()), tuple(rates.tolist()), tuple((odds[0] / odds[1]).tolist()))
+
+
+def column_effects(spec: Spec, examples: Examples, rng: np.random.Generator) -> list[Effect]:
+    """Partial dependence on each used column, the strongest first, and at most MAX_EFFECTS of them."""
+    sample = examples.capped(ROWS, rng)
+    effects = [_effect(spec, summary, sample) for summary in spec.summaries.of(spec.network.columns)]
+    return sorted(effects, key=lambda effect: -float(np.ptp(effect.chances, axis=0).max()))[:MAX_EFFECTS]
+
+
+def _effect(spec: Spec, summary: Summary, sample: Examples) -> Effect:
+    column = spec.columns[summary.column]
+    if column.kind == "category":
+        levels = np.argsort(-np.array(summary.bins.shares), kind="stable")[:MAX_LEVELS]
+        cells = np.append(levels, BLANK)
+        values: tuple[float, ...] | tuple[str, ...] = tuple(column.levels[level] for level in levels)
+    else:
+        grid = _grid(spec, summary)
+        cells, values = np.append(grid, np.nan), tuple(grid.tolist())
+    n_rows = len(sample)
+    repeated: Table = sample.table.take(np.tile(np.arange(n_rows), len(cells)))
+    arrays = tuple(cells.repeat(n_rows) if k == summary.column else a for k, a in enumerate(repeated.arrays))
+    chances = scoring.probabilities(spec.network, replace(repeated, arrays=arrays)).reshape(len(cells), n_rows, -1)
+    means = np.average(chances, axis=1, weights=sample.weights)
+    return Effect(column.name, column.kind, values, means[:-1], means[-1])
+
+
+def _grid(spec: Spec, summary: Summary) -> Floats:
+    """Even steps over the range, and both sides of every knot, so that a step is drawn as a step."""
+    knots = [
+        node.center + node.scale * knot.x
+        for node in spec.network.nodes
+        if isinstance(node, Number) and node.column == summary.column and isinstance(node.activation, Piecewise)
+        for knot in node.activation.knots
+    ]
+    inside = [knot for knot in knots if summary.low <= knot <= summary.high][:GRID]
+    grid = np.unique([*np.linspace(summary.low, summary.high, GRID), *inside, *np.nextafter(inside, np.inf)])
+    return grid[~np.isin(grid, summary.special)]

@@ -1,0 +1,102 @@
+"""Which rows a fit may see, and which judge it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.arrays import Floats, Ints
+from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.table.categories import fold
+from pellucid.table.cells import as_texts
+from pellucid.table.encoding import encode_column
+from pellucid.table.examples import stratified_folds
+from pellucid.table.frames import Frame
+from pellucid.table.schema import Column
+
+# Once this many rows are held out, and this many of every class, further folds would barely move the estimate.
+ENOUGH_ROWS = 50_000
+ENOUGH_OF_A_CLASS = 2_000
+LATEST_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Split:
+    parts: list[tuple[Ints, Ints]]  # each fit's training rows and held-out rows
+    n_folds: int  # how many the rows were split into; on a large table not all are run
+    summary: str
+
+
+def by_folds(codes: Ints, groups: Ints | None, group_by: str | None, n_folds: int, random_state: int | None) -> Split:
+    if n_folds < 2:
+        raise PellucidError(f"Cross-validation needs 2 or more folds, not {n_folds}.")
+    if groups is None:
+        n_folds = min(n_folds, len(codes))
+        folds = stratified_folds(codes, n_folds, random_state)
+    else:
+        n_folds = min(n_folds, int(groups.max()) + 1)
+        if n_folds < 2:
+            raise PellucidError(f"{group_by!r} has one value, so no group can be held out. Choose another column.")
+        # Groups are dealt out by their last row's class, which is their only one if each is a person.
+        classes = np.zeros(groups.max() + 1, np.intp)
+        classes[groups] = codes
+        folds = stratified_folds(classes, n_folds, random_state)[groups]
+    share = max(ENOUGH_ROWS / len(codes), ENOUGH_OF_A_CLASS / np.bincount(codes).min())
+    n_run = min(n_folds, int(np.ceil(share * n_folds)))
+    parts = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_run)]
+    n_held = sum(len(held) for _, held in parts)
+    summary = f"Cross-validated on {n_held:,} rows, in {n_run} folds"
+    if n_run < n_folds:
+        summary = f"Validated on {n_held:,} held-out rows: {n_run} of {n_folds} folds, as the table is large"
+    return Split(parts, n_folds, summary + (f", each {group_by} in one fold" if group_by else ""))
+
+
+def by_time(times: Floats, time_by: str, groups: Ints | None, group_by: str | None) -> Split:
+    """Train on the earlier rows and judge on the latest. Rows of one moment stay together."""
+    moments, counts = np.unique(times, return_counts=True)
+    if len(moments) < 2:
+        raise PellucidError(f"{time_by!r} has one value, so no later rows can be held out. Choose another column.")
+    late = times > moments[np.abs(counts.cumsum()[:-1] / len(times) - (1 - LATEST_SHARE)).argmin()]
+    held = late if groups is None else late & ~np.isin(groups, groups[~late])
+    if not held.any():
+        raise PellucidError(f"Every {group_by} among the latest rows also occurs earlier. Leave out one of the two.")
+    summary = f"Validated on the {counted(int(held.sum()), 'row')} latest by {time_by}, after a fit on the earlier ones"
+    return Split(
+        [(np.flatnonzero(~late), np.flatnonzero(held))],
+        1,
+        summary + (f", with no {group_by} in both" if group_by else ""),
+    )
+
+
+def position(frame: Frame, name: str, option: str) -> int:
+    if name not in frame.names:
+        raise PellucidError(
+            f"{option} names {name!r}, which is not a column of the table.{suggestion(name, frame.names)}"
+        )
+    return frame.names.index(name)
+
+
+def group_codes(frame: Frame, name: str) -> Ints:
+    """Number the groups from 0, whatever their spelling's case. A row with a blank is a group of its own."""
+    cells = as_texts(frame.cells(position(frame, name, "group_by")))
+    codes = cells.spread(np.unique([fold(text) for text in cells.texts], return_inverse=True)[1], -1, np.intp)
+    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def time_values(frame: Frame, column: Column) -> Floats:
+    if column.kind == "category":
+        raise PellucidError(
+            f"time_by needs dates or numbers, and {column.name!r} holds text. Write dates as YYYY-MM-DD."
+        )
+    cells = frame.cells(position(frame, column.name, "time_by"))
+    if column.kind == "ignore":
+        # A column that the model leaves out has no kind on record.
+        try:
+            times = encode_column(frame, cells, Column(column.name, "number"))
+        except PellucidError:
+            times = encode_column(frame, cells, Column(column.name, "date"))
+    else:
+        times = encode_column(frame, cells, column)
+    if len(blank := np.flatnonzero(np.isnan(times))):
+        raise PellucidError(f"Row {frame.row_number(blank[0])} has no {column.name!r}, so it cannot be placed in time.")
+    return times

@@ -1,0 +1,119 @@
+"""The figures of a review."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ks_2samp
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from tables import mixed_table
+
+import pellucid
+from pellucid import PellucidError, RuleNetClassifier
+from pellucid.review.findings import review
+from pellucid.review.intervals import measures
+from pellucid.review.validation import Study, held_out
+
+
+@pytest.fixture(scope="module")
+def tested():
+    (X, y), test = mixed_table(), mixed_table(1, 800)
+    model = RuleNetClassifier(positive="b").fit(X, y)
+    return model, test, review(model, X, y, test=test, by="region", n_refits=6)
+
+
+def test_measures_agree_with_scikit_learn(tested):
+    model, (X, y), findings = tested
+    chances, truth = model.predict_proba(X)[:, 1], y == "b"
+    expected = {
+        "AUC": metrics.roc_auc_score(truth, chances),
+        "Gini": 2 * metrics.roc_auc_score(truth, chances) - 1,
+        "KS": ks_2samp(chances[truth], chances[~truth]).statistic,
+        "accuracy": metrics.accuracy_score(y, model.predict(X)),
+        "log loss": metrics.log_loss(truth, chances),
+        "Brier score": metrics.brier_score_loss(truth, chances),
+    }
+    assert {name: estimate.value for name, estimate in findings.measures.items()} == pytest.approx(expected)
+    assert all(estimate.low < estimate.value < estimate.high for estimate in findings.measures.values())
+    assert (findings.confusion == metrics.confusion_matrix(y, model.predict(X))).all()
+
+
+def test_curves(tested):
+    model, (X, y), findings = tested
+    (curves,), chances, truth = findings.curves, model.predict_proba(X)[:, 1], y == "b"
+    assert metrics.auc(*curves.roc.T) == pytest.approx(curves.auc, abs=0.002)
+    for cutoff, *counts in curves.cutoffs[[9, 49, 80]]:
+        assert counts == metrics.confusion_matrix(truth, chances > cutoff).T.ravel()[::-1].tolist()
+    slope = LogisticRegression(C=np.inf, tol=1e-9).fit(np.log(chances / (1 - chances))[:, None], truth).coef_[0, 0]
+    assert curves.slope.value == pytest.approx(slope, abs=1e-4)
+    assert curves.intercept.low < 0.1 and curves.intercept.high > -0.1
+
+
+def test_lines_groups_effects_price_and_stability(tested):
+    model, (X, y), findings = tested
+    np.testing.assert_allclose([line.test.rows for line in findings.lines], model.syndromes(X).sum())
+    south = next(group for group in findings.groups if group.name == "south")
+    assert south.measures["accuracy"].value == pytest.approx(
+        model.score(X[X.region == "south"], y[X.region == "south"])
+    )
+    assert sum(group.rows for group in findings.groups) == len(X)
+    age = next(effect for effect in findings.effects if effect.column == "age")
+    assert age.chances[-1, 1] - age.chances[0, 1] > 0.4
+    assert findings.price.rule_networks[0][1] + 0.1 < findings.price.rule_networks[-1][1]
+    assert findings.price.baselines["gradient boosting"] > findings.price.baselines["logistic regression"] > 0.75
+    assert findings.stability.columns["age"] == 1
+    assert 0 < findings.stability.median_spread < findings.stability.high_spread
+    assert findings.hardest.equals(model.hard_examples(X, y))
+
+
+def test_intervals_cover_the_truth_on_a_test_table():
+    model = RuleNetClassifier().fit(*mixed_table())
+    X, y = mixed_table(1, 150_000)
+    whole = held_out(model, None, None, test=(X, y))
+    truth, covered = measures(whole), []
+    for start in range(0, len(X), 600):
+        found = measures(held_out(model, None, None, test=(X[start : start + 600], y[start : start + 600])))
+        covered.append([found[name].low <= truth[name].value <= found[name].high for name in truth])
+    # 250 trials leave the rate itself uncertain by 0.014.
+    assert np.abs(np.mean(covered, axis=0) - 0.95).max() < 0.04
+
+
+def test_groups_stay_in_one_fold_and_time_runs_forward():
+    rng = np.random.default_rng(0)
+    person = rng.integers(0, 40, 800)
+    X = pd.DataFrame(
+        {
+            "person": [f"p{k}" for k in person],
+            "day": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 99, 800), "D"),
+        }
+    )
+    y = (rng.random(40) < 0.5)[person]
+    with pytest.warns(pellucid.PellucidWarning):
+        model = RuleNetClassifier(20).fit(X, y)
+    assert held_out(model, X, y).scores.auc > 0.9
+    assert held_out(model, X, y, group_by="person").scores.auc == pytest.approx(0.5, abs=0.05)
+    ((training, held),) = Study.of(model, X, y, time_by="day").split.parts
+    assert X.day[training].max() < X.day[held].min()
+    assert len(held) == pytest.approx(200, abs=15)
+
+
+def test_no_training_figure_passes_as_held_out(tmp_path):
+    (X, y), test = mixed_table(), mixed_table(1)
+    model = RuleNetClassifier().fit(X, y).with_cutoff(recall=0.9, X=X, y=y)
+    model.save(tmp_path / "model.json")
+    assert held_out(pellucid.load(tmp_path / "model.json"), X, y).scores == held_out(model, X, y).scores
+    with pytest.raises(PellucidError, match="is the training table"):
+        review(model, X, y, test=(X[::-1], y[::-1]))
+    with pytest.raises(PellucidError, match="test table only"):
+        review(model.drop_line(1), X, y)
+    with pytest.raises(PellucidError, match="row weights"):
+        review(RuleNetClassifier().fit(X, y, X.index % 3), X, y)
+    assert review(model.drop_line(1), X, y, test=test).stability is None
+
+
+def test_pure_noise_and_more_classes():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 8)), rng.integers(0, 3, 600)
+    findings = review(RuleNetClassifier().fit(X, y), X, y, n_refits=3, show_values=True)
+    assert findings.measures["AUC"].low <= 0.5 <= findings.measures["AUC"].high
+    assert [curves.label for curves in findings.curves] == ["0", "1", "2"]
