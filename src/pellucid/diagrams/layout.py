@@ -29,9 +29,12 @@ class Layout:
     breadth: float
 
 
-def layered(sizes: Sequence[float], edges: Sequence[Edge], gap: float) -> Layout:
-    """Place nodes of these sizes at least ``gap`` apart, each in a later layer than the sources of its edges."""
-    depths, routes = _depths(len(sizes), edges), []
+def layered(sizes: Sequence[float], edges: Sequence[Edge], gap: float, fixed: Sequence[int] = ()) -> Layout:
+    """Place nodes of these sizes at least ``gap`` apart, each in a later layer than the sources of its edges.
+
+    ``fixed`` gives each node's layer, where the earliest possible one will not do.
+    """
+    depths, routes = list(fixed) or _depths(len(sizes), edges), []
     for source, target in edges:
         skipped = range(depths[source] + 1, depths[target])
         routes.append([source, *range(len(depths), len(depths) + len(skipped)), target])

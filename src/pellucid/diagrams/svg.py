@@ -25,12 +25,13 @@ class Svg(str):
         return str(self)
 
 
-def drawing(width: float, height: float, name: str, parts: Iterable[str]) -> Svg:
-    """Put the parts on a white sheet. ``name`` is what a screen reader says."""
+def drawing(width: float, height: float, name: str, parts: Iterable[str], description: str = "") -> Svg:
+    """Put the parts on a white sheet. ``name`` and ``description`` are what a screen reader says."""
+    spoken = [tooltip([name]), element("desc", _escaped(description))] if description else []
     return Svg(
         element(
             "svg",
-            "\n".join([element("rect", width=width, height=height, fill="white"), *parts]),
+            "\n".join([*spoken, element("rect", width=width, height=height, fill="white"), *parts]),
             xmlns="http://www.w3.org/2000/svg",
             width=width,
             height=height,

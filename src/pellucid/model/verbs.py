@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from pellucid.arrays import Array, Floats
+from pellucid.diagrams.svg import Svg
 from pellucid.errors import PellucidError, suggestion
 from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
@@ -74,6 +75,15 @@ class Model:
         A network too large to read gets a summary, unless `full` is set.
         """
         return rules_of(self.spec, full)
+
+    def draw(self) -> Svg:
+        """Give the network's diagram as SVG text, which has `save(path)` and shows as a picture in a notebook.
+
+        A large network is summarised, and its diagram says so.
+        """
+        from pellucid.diagrams.network import draw_network
+
+        return draw_network(self.spec)
 
     def explain(self, X: Any, reasons: int = 3, outcome: Any = None) -> pd.DataFrame:
         """Give each row's `prediction`, `p_<class>`, and its main reasons as `reason_1`, `points_1` and so on.

@@ -1,0 +1,136 @@
+"""A rule network drawn as its page: a row for each line, with its condition, its AND and its points."""
+
+from dataclasses import replace
+from itertools import accumulate
+
+from pellucid.diagrams import svg
+from pellucid.diagrams.network_parts import (
+    CLASS,
+    WIRE,
+    Box,
+    Figure,
+    condition_box,
+    heading,
+    tag,
+    tag_width,
+    wire,
+)
+from pellucid.diagrams.network_summary import MAX_CLASSES
+from pellucid.errors import counted
+from pellucid.network.scorecard import Scorecard
+from pellucid.network.spec import Spec
+from pellucid.rules import wording
+
+MAX_LINES = 40
+
+
+_TOP, _GAP, _STEP, _FAN = 22, 9, 62, 130
+
+
+def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
+    card = replace(whole, lines=whole.lines[:MAX_LINES])
+    scored = list(range(len(spec.classes)))
+    if spec.positive is not None and not any(line.points[1 - spec.positive] for line in whole.lines):
+        scored = [spec.positive]
+    shown, alone = scored[:MAX_CLASSES], len(scored) == 1
+    classes = [
+        Box(str(spec.classes[k]), (f"start at {_points(card.start[k])}",), fill=CLASS, room=150 if alone else 96)
+        for k in shown
+    ]
+    boxes = [condition_box(line.condition, spec.columns) for line in card.lines]
+    boxes = [
+        replace(box, details=(*box.details, f"[{line.name}]")) if line.name else box
+        for box, line in zip(boxes, card.lines, strict=True)
+    ]
+    top = _TOP if alone else _TOP + max(box.height for box in classes) + 14
+    tops = list(accumulate((box.height + _GAP for box in boxes), initial=top))
+    ys = [y + box.height / 2 for y, box in zip(tops, boxes, strict=False)]
+    edge = max((box.width for box in boxes), default=0)
+    joins, end = _joins(card, ys, edge)
+    bottom = max(tops[-1] - _GAP, _TOP + classes[0].height)
+    if alone:
+        wires, width = _fan(card, shown[0], classes[0], [(edge, y) for y in ys], end, (_TOP + bottom) / 2)
+    else:
+        wires, width = _grid(card, dict(zip(shown, classes, strict=True)), [(edge, y) for y in ys], end)
+    parts = [*wires, *joins, *(box.drawn(0, y, edge) for box, y in zip(boxes, ys, strict=True))]
+    parts += [heading("Conditions", 0)] if boxes else []
+    return Figure(parts, width, bottom, _extent(whole, len(scored)), _key(card, alone))
+
+
+def _points(value: float) -> str:
+    return wording.signed(value).replace("-", "\N{MINUS SIGN}")
+
+
+def _joins(card: Scorecard, ys: list[float], edge: float) -> tuple[list[str], float]:
+    """Draw each AND with the branch from its parent's wire, and say where the last of them ends."""
+    branches, tags, end = [], [], edge + 24
+    for index, line in enumerate(card.lines):
+        if line.parent is not None:
+            x, y, above = edge + _STEP * (len(card.path(index)) - 1) - 12, ys[index], ys[line.parent]
+            path = f"M{x - 30:.1f} {above:.1f}V{y - 30:.1f}c0 14 30 4 30 22"
+            branches.append(svg.element("path", d=path, fill="none", stroke=WIRE, stroke_width=1.3))
+            branches.append(svg.element("circle", cx=x - 30, cy=above, r=3, fill=WIRE))
+            tags.append(tag("AND", x, y))
+            end = max(end, x + 40)
+    return branches + tags, end
+
+
+def _fan(
+    card: Scorecard, k: int, box: Box, starts: list[tuple[float, float]], left: float, middle: float
+) -> tuple[list[str], float]:
+    """Gather the wires into the one class that has points."""
+    points = [line.points[k] for line in card.lines]
+    room = max((tag_width(_points(value)) for value in points), default=0)
+    x, right = left + room / 2, left + room + _FAN if points else 0
+    parts = [heading("Points", left)] if points else []
+    for place, (value, (edge, y)) in enumerate(zip(points, starts, strict=True)):
+        parts.append(wire([(edge, y), (x, y)]))
+        if value:
+            port = middle + (box.height - 10) * ((place + 0.5) / len(points) - 0.5)
+            parts.append(wire([(x, y), (left + room, y), (right, port)], value, abs(value) / max(map(abs, points))))
+        parts.append(tag(_points(value), x, y, value or None))
+    width = max(box.width, 100)
+    return [*parts, heading("Class", right), box.drawn(right, middle, width)], right + width
+
+
+def _grid(
+    card: Scorecard, classes: dict[int, Box], starts: list[tuple[float, float]], left: float
+) -> tuple[list[str], float]:
+    """Run a wire up to each class, with the points where a line's wire meets it. A fan would be a tangle."""
+    height = max(box.height for box in classes.values())
+    wires, marks = [], [heading("Classes and their points", left)]
+    reach = dict.fromkeys(starts, left)
+    for k, box in classes.items():
+        width = max([box.width, *(tag_width(_points(line.points[k])) for line in card.lines)])
+        x, lowest = left + width / 2, _TOP + height
+        for line, start in zip(card.lines, starts, strict=True):
+            if value := line.points[k]:
+                marks.append(tag(_points(value), x, start[1], value))
+                reach[start], lowest = x, start[1]
+        wires.append(wire([(x, _TOP + height), (x, lowest)]))
+        marks.append(box.drawn(left, _TOP + height / 2, width, height))
+        left += width + 6
+    return [*wires, *(wire([start, (x, start[1])]) for start, x in reach.items()), *marks], left - 6
+
+
+def _extent(card: Scorecard, n_scored: int) -> str:
+    if not card.lines:
+        return "No rule found: every row gets the base rate."
+    cuts = [
+        f"the first {most} of {count:,} {what}"
+        for most, count, what in ((MAX_LINES, len(card.lines), "lines"), (MAX_CLASSES, n_scored, "classes"))
+        if count > most
+    ]
+    if cuts:
+        return f"A summary: {' and '.join(cuts)}. The rules give them all."
+    return f"A rule network of {counted(len(card.lines), 'line')}, drawn whole."
+
+
+def _key(card: Scorecard, alone: bool) -> str:
+    sentences = ["Each line that applies adds its points to the start."]
+    if alone:
+        sentences.append("Dashed wires take points away, and thick ones count most.")
+    sentences.append(f"{wording.number(card.points_to_double)} more points double a class's odds.")
+    if any(line.parent is not None for line in card.lines):
+        sentences.append("An AND applies as far as both of its wires do.")
+    return " ".join([*sentences, "A small plot shows how far a condition applies as its column rises."])
