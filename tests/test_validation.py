@@ -136,9 +136,9 @@ def test_a_running_number_does_not_leak_into_the_folds():
 def test_a_large_table_runs_only_the_folds_that_it_needs(monkeypatch):
     X, y = noisy()
     whole = validated(X, y)
-    monkeypatch.setattr(validation, "ENOUGH_ROWS", 100)
+    monkeypatch.setattr(splits, "ENOUGH_ROWS", 100)
     assert len(validated(X, y).rows) == 300  # its classes are still small
-    monkeypatch.setattr(validation, "ENOUGH_OF_A_CLASS", 10)
+    monkeypatch.setattr(splits, "ENOUGH_OF_A_CLASS", 10)
     part = validated(X, y)
     assert part.summary == "Validated on 120 held-out rows: 2 of 5 folds, as the table is large"
     assert np.array_equal(part.probabilities, whole.probabilities[part.rows])

@@ -129,7 +129,7 @@ def review(
         lines=line_figures(
             spec,
             [line.text for line in model.rules()][1:],
-            None if test is None else read_examples(*test, None, *reading),
+            None if test is None else read_examples(test[0], test[1], None, *reading),
         ),
         effects=column_effects(spec, examples, rng),
         price=None if estimator is None else _price(spec, study, estimator, n_jobs, rng),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
-from pellucid.arrays import Bools, Floats, Ints
+from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.review import metrics
 from pellucid.review.validation import Validation
 
@@ -64,6 +64,7 @@ def subset(found: Validation, rows: Bools) -> Validation:
 
 def standard_error(influences: Floats, found: Validation) -> float:
     weights = found.weights
+    squares: Array
     if found.groups is not None:
         squares = np.bincount(found.groups, weights * influences) ** 2
     else:
@@ -103,7 +104,7 @@ def _auc_influences(found: Validation) -> Floats:
             influences[rows] += (
                 _placements(found.truth[rows] == k, found.probabilities[rows, k], weights) / weights.sum()
             )
-    return influences * found.weights.sum() / (len(folds) * len(_scored_classes(found)))
+    return influences * float(found.weights.sum() / (len(folds) * len(_scored_classes(found))))
 
 
 def _placements(positive: Bools, scores: Floats, weights: Floats) -> Floats:
@@ -114,7 +115,7 @@ def _placements(positive: Bools, scores: Floats, weights: Floats) -> Floats:
     beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
     beating = 1 - (positives.cumsum() - positives / 2) / positives.sum()
     area, share = positives @ beaten / positives.sum(), positives.sum() / weights.sum()
-    return np.where(positive, (beaten[ranks] - area) / share, (beating[ranks] - area) / (1 - share))
+    return np.asarray(np.where(positive, (beaten[ranks] - area) / share, (beating[ranks] - area) / (1 - share)))
 
 
 def _ks(found: Validation) -> Estimate:

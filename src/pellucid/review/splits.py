@@ -1,5 +1,6 @@
 """Which rows a fit may see, and which judge it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,7 @@ LATEST_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Split:
-    parts: list[tuple[Ints, Ints]]  # each fit's training rows and held-out rows
+    parts: Sequence[tuple[Ints, Ints]]  # each fit's training rows and held-out rows
     n_folds: int  # how many the rows were split into; on a large table not all are run
     summary: str
 

@@ -205,7 +205,7 @@ def held_out(
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Validation:
-    """Estimate how well a model does on new rows: on a test table, or by repeating its procedure on parts of X and y."""
+    """Judge a model on new rows: on a test table, or by repeating its procedure on parts of X and y."""
     _check_choice(test, group_by, time_by)
     if test is not None:
         return on_test(model.spec, *test)
@@ -220,7 +220,8 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
     """Judge the model itself."""
     network, examples = spec.network, read_examples(X, y, None, spec.columns, spec.network.columns, spec.classes)
     if (
-        tuple(examples.class_weights) == spec.class_rows
+        network.columns
+        and tuple(examples.class_weights) == spec.class_rows
         and summarize(network, examples).columns == spec.summaries.columns
     ):
         raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
