@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pellucid.estimators.transparent import TransparentNetClassifier as TransparentNetClassifier
     from pellucid.model import Model as Model
     from pellucid.model import load as load
+    from pellucid.review.drift import monitor as monitor
     from pellucid.table.reading import read_table as read_table
 
 # Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
@@ -32,6 +33,7 @@ _HOMES = {
     "FuzzyNetClassifier": "estimators.fuzzy",
     "simplify": "estimators.simplifying",
     "load": "model",
+    "monitor": "review.drift",
     "read_table": "table.reading",
 }
 __all__ = list(_HOMES)

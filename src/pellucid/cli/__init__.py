@@ -15,11 +15,12 @@ from pellucid.cli.explain import explain
 from pellucid.cli.export import export
 from pellucid.cli.fit import fit
 from pellucid.cli.lattice import lattice
+from pellucid.cli.monitor import monitor
 from pellucid.cli.predict import predict
 from pellucid.cli.show import show
 from pellucid.errors import PellucidError
 
-COMMANDS: tuple[Callable[..., None], ...] = (demo, fit, show, predict, explain, edit, export, lattice)
+COMMANDS: tuple[Callable[..., int | None], ...] = (demo, fit, show, predict, explain, edit, export, monitor, lattice)
 
 MISTAKE = 2
 # What a shell reports for a process ended by Ctrl-C, and by a closed pipe.
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
     with console.attached():
         try:
-            _run(sys.argv[1:] if argv is None else argv)
+            return _run(sys.argv[1:] if argv is None else argv)
         except PellucidError as error:
             return _refuse(str(error))
         except MemoryError:
@@ -45,10 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         except OSError as error:
             console.drop_output()
             return _refuse(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
-    return 0
 
 
-def _run(argv: Sequence[str]) -> None:
+def _run(argv: Sequence[str]) -> int:
     if sys.stdout is None:
         raise PellucidError("Standard output is closed. To discard it, redirect it instead.")
     app = App(
@@ -66,8 +66,9 @@ def _run(argv: Sequence[str]) -> None:
     except CycloptsError as error:
         asked = " ".join(["pellucid", *(word for word in argv[:1] if word in app), "--help"])
         raise PellucidError(f"{' '.join(str(error).split())} See: {asked}") from error
-    function(*bound.args, **bound.kwargs)
+    status: int | None = function(*bound.args, **bound.kwargs)
     sys.stdout.flush()
+    return status or 0
 
 
 def _refuse(message: str) -> int:

@@ -1,0 +1,56 @@
+"""How far two histograms lie apart, and whether sampling noise explains it."""
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from pellucid.arrays import Array, Floats
+
+_DEALS = 200
+_MOST_ROWS = 1e8  # NumPy deals fewer than a billion, and by then only the training rows are noisy
+
+
+def psi(training: Floats, now: Floats) -> float:
+    """Give the population stability index of two rows of counts.
+
+    An empty bin would make it infinite. It counts as half a row, but as no more than its share on the other side.
+    """
+    counts = np.array([training, now])[:, training + now > 0]
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / totals
+    before, after = np.where(counts > 0, shares, np.minimum(0.5 / totals, shares[::-1]))
+    return float((after - before) @ np.log(after / before))
+
+
+def p_value(training: Floats, now: Floats, new: float | None = None) -> float:
+    """Give the chance that two samples of one population differ this much, by a G-test.
+
+    For a category, ``new`` counts the further rows whose value training never met. Some are to be expected: by Good
+    and Turing's estimate, the share of training rows whose value was met once.
+    """
+    tables = [np.array([training, now])]
+    if new is not None:
+        once = np.count_nonzero(training.round() == 1)
+        tables.append(np.array([[once, training.sum() - once], [new, now.sum()]]).clip(0))
+    statistic, freedom = np.sum([_g_test(table) for table in tables], axis=0)
+    return float(chdtrc(max(freedom, 1), max(statistic, 0)))
+
+
+def _g_test(table: Floats) -> tuple[float, float]:
+    """Give G and its degrees of freedom.
+
+    The textbook's count of bins is wrong where bins hold few rows. So the rows are dealt to the two sides at random,
+    and the degrees are those of the least chi-square that covers both the mean and the variance of G.
+    """
+    counts = (table * (_MOST_ROWS / table.sum(axis=1, keepdims=True).clip(_MOST_ROWS))).round().astype(np.int64)
+    both = counts.sum(axis=0)
+    if not counts.any(axis=1).all():
+        return 0.0, 0.0
+    dealt = _g(np.random.default_rng(0).multivariate_hypergeometric(both, counts[0].sum(), _DEALS), both)
+    return float(_g(counts[:1], both)[0]), float(max(dealt.mean(), dealt.var() / 2))
+
+
+def _g(firsts: Array, both: Array) -> Array:
+    """Give G for each way to put ``firsts`` of the rows in ``both`` on the first side."""
+    shares = np.maximum(both, 1) / both.sum()
+    terms = (xlogy(side, side / (side.sum(axis=1, keepdims=True) * shares)) for side in (firsts, both - firsts))
+    return np.asarray(2 * np.sum(list(terms), axis=(0, 2)))
