@@ -8,7 +8,7 @@ from joblib import parallel_config
 from sklearn import metrics as reference
 
 from pellucid import PellucidError, PellucidWarning, RuleNetClassifier
-from pellucid.review import metrics, validation
+from pellucid.review import metrics, splits, validation
 from pellucid.review.validation import held_out
 from pellucid.table.examples import stratified_folds
 

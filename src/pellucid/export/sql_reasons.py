@@ -28,7 +28,8 @@ def reason_columns(
         "pushes", [(f"push of {g.name}", _push(backend, card, g, shares, rivals)) for g in groups]
     )
     names = [Sql(backend.dialect.string(group.name)) for group in groups]
-    columns, left = {}, pushes
+    columns: dict[str, Sql] = {}
+    left = pushes
     for rank in range(1, n_reasons + 1):
         name, points = Sql("CAST(NULL AS TEXT)"), Sql("CAST(NULL AS DOUBLE PRECISION)")
         if rank <= len(groups):
