@@ -124,6 +124,30 @@ def test_a_summary_keeps_the_largest_weights():
     assert weights == set(range(70, 100))
 
 
+def test_a_summary_never_shows_part_of_a_short_and():
+    nodes = [Number(0, step(cut)) for cut in range(90)]
+    nodes += [Unit((k, k + 1, k + 2), join="product") for k in range(0, 90, 3)]
+    nodes += [weighted_sum([]), weighted_sum([(k, 2.0) for k in range(90, 120)])]
+    shown = texts(model_of(Network(tuple(nodes), (120, 121))).draw())
+    assert shown.count("age") == 3 * shown.count("AND") == 24
+
+
+def test_a_fuzzy_set_is_a_bell_with_no_weight_against_it():
+    nodes = (Number(0, "square", center=40, scale=5), weighted_sum([]), weighted_sum([(0, -0.5)]))
+    drawing = Model(replace(model_of(Network(nodes, (1, 2))).spec, recipe=Recipe("fuzzy", {}))).draw()
+    assert "about 40, give or take 5" in texts(drawing)
+    assert "A bell is a fuzzy set" in drawing
+    assert not dashed(drawing)
+
+
+def test_a_committee_shows_the_members_in_use_and_the_combiner():
+    outline = ("rules: 1,200 conditions", "smooth: 9 conditions, dropped", "indicator of yes = 2 * rules[yes]")
+    drawing = Model(replace(model_of(LAYERS).spec, outline=outline)).draw()
+    assert {"age", "rules", "1,200 conditions", f"• {outline[2]}", "yes"} <= set(texts(drawing))
+    assert "smooth" not in drawing
+    assert "uses 1 of the 2 members" in drawing
+
+
 def test_a_long_page_is_cut_and_says_so():
     card = Scorecard((0, 0), tuple(Line(Number(0, step(cut)), None, (0, 1)) for cut in range(90)))
     drawing = model_of(card.network()).draw()

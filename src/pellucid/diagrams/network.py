@@ -1,6 +1,7 @@
 """The diagram of a model: its symptoms, syndromes and classes, from left to right."""
 
 from pellucid.diagrams import svg
+from pellucid.diagrams.network_committee import committee_figure
 from pellucid.diagrams.network_layers import layers_figure
 from pellucid.diagrams.network_lines import lines_figure
 from pellucid.diagrams.network_parts import INK, MUTED, wrapped
@@ -15,7 +16,7 @@ _LEAST_WIDTH = 560
 def draw_network(spec: Spec) -> Svg:
     """Draw a rule network as its page, and any other in layers. Of a large one, draw a part and say so."""
     card = as_scorecard(spec.network)
-    figure = lines_figure(spec, card) if card else layers_figure(spec)
+    figure = lines_figure(spec, card) if card else committee_figure(spec) if spec.outline else layers_figure(spec)
     width = max(figure.width, _LEAST_WIDTH)
     subject = spec.target if spec.positive is None else f"{spec.target} = {spec.classes[spec.positive]}"
     title = f"How the model predicts {subject}"

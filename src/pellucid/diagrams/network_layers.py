@@ -1,12 +1,14 @@
 """Any network drawn in layers. Each wire ends at a place of its own, so the weights never overlap."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 from pellucid.diagrams.layout import layered
 from pellucid.diagrams.network_parts import (
     CLASS,
+    SYMPTOM,
     SYNDROME,
     Box,
     Figure,
@@ -28,6 +30,8 @@ from pellucid.rules import wording
 from pellucid.rules.terms import unit_names
 
 _TOP, _GAP, _PORT, _SPAN = 18, 12, 20, 70
+_HEADINGS = {SYMPTOM: "Symptoms", SYNDROME: "Syndromes", CLASS: "Classes"}
+_BELL_KEY = "A bell is a fuzzy set: the further a value lies from its middle, the more its grey wire takes away."
 _KEY = (
     "A unit adds its bias to its weighted inputs, or joins them as it says, and a small plot shows what it makes of "
     "the result. Dashed wires have negative weights, and thick ones count most in their unit. "
@@ -43,14 +47,27 @@ def layers_figure(spec: Spec) -> Figure:
     drawn = chosen(network, links)
     boxes = _boxes(spec, network, drawn, links)
     n_links, n_units = sum(map(len, links.values())), len(links) - len(network.outputs)
-    size = f"{counted(len(live) - len(links), 'symptom')}, {counted(n_units, 'syndrome')}"
+    size = counted(len(live) - len(links), "symptom") + f", {counted(n_units, 'syndrome')}" * bool(n_units)
     extent = f"A network of {size} and {counted(n_links, 'connection')}, drawn whole."
     if len(drawn) < n_links or len(spec.classes) > MAX_CLASSES:
         extent = f"A summary: {len(drawn)} of {n_links:,} connections, along the strongest weights into each class."
-        extent += f" The network has {size}."
+        extent += f" The network has {size.replace(', ', ' and ')}."
         if len(spec.classes) > MAX_CLASSES:
             extent += f" Only the first {MAX_CLASSES} of {len(spec.classes):,} classes are drawn."
-    return Figure(*_arranged(boxes, drawn, _depths(network, boxes, drawn)), extent, _KEY)
+    depths = _depths(network, boxes, drawn)
+    headings = {depth: _HEADINGS[boxes[index].fill] for index, depth in depths.items()}
+    # A reader would take a bell with a negative weight to count against its class.
+    plain = [link._replace(weight=None) if _is_bell(link, spec) else link for link in drawn]
+    key = _KEY if plain == drawn else f"{_BELL_KEY} {_KEY}"
+    return Figure(*arranged(boxes, plain, depths, [headings[depth] for depth in sorted(headings)]), extent, key)
+
+
+def _is_bell(link: Link, spec: Spec) -> bool:
+    """Half a square off a fuzzy detector's score is the logarithm of a Gaussian fuzzy set."""
+    if spec.recipe.method != "fuzzy" or link.weight != -0.5:
+        return False
+    node = spec.network.nodes[link.source]
+    return isinstance(node, Number) and node.activation == "square"
 
 
 def _with_class_units(network: Network) -> Network:
@@ -73,11 +90,11 @@ def _boxes(spec: Spec, network: Network, drawn: list[Link], links: dict[int, lis
         if not isinstance(node, Unit):
             boxes[index] = _symptom(node, spec)
             continue
-        details = [node.label, _join(node, all(known[source].binary for source in node.sources))]
+        details = [_join(node, all(known[source].binary for source in node.sources)), node.label]
         if counts[index] < len(links[index]):
             details.append(f"{counts[index]} of {counted(len(links[index]), 'input')} drawn")
         name, fill = (classes[index], CLASS) if index in classes else (names.get(index, "score"), SYNDROME)
-        boxes[index] = Box(name, tuple(filter(None, details)), node.activation, fill, room=160)
+        boxes[index] = Box(name, tuple(filter(None, details)), node.activation, fill, room=220 if node.label else 160)
     return boxes
 
 
@@ -98,7 +115,6 @@ def _symptom(node: Input, spec: Spec) -> Box:
     if shape in ("square", "gaussian"):
         detail = f"about {value(node.center)}, give or take {short(node.scale)}"
         if shape == "square" and spec.recipe.method == "fuzzy":
-            # Half the square comes off a score that is a logarithm, so the fuzzy set is a bell.
             shape = "gaussian"
         elif shape == "square":
             detail = f"squared distance from {value(node.center)}, in units of {short(node.scale)}"
@@ -121,9 +137,13 @@ def _depths(network: Network, boxes: dict[int, Box], drawn: list[Link]) -> dict[
     return {index: depth - first for index, depth in depths.items()}
 
 
-def _arranged(boxes: dict[int, Box], drawn: list[Link], depths: dict[int, int]) -> tuple[list[str], float, float]:
+def arranged(
+    boxes: dict[int, Box], drawn: list[Link], depths: dict[int, int], headings: Sequence[str]
+) -> tuple[list[str], float, float]:
+    """Draw the boxes in columns by depth, with the links between them, and give the width and height too."""
     place = {index: k for k, index in enumerate(boxes)}
-    ports = Counter(link.target for link in drawn if link.weight is not None)
+    weighted = {link.target for link in drawn if link.weight is not None}
+    ports = Counter(link.target for link in drawn if link.target in weighted)
     heights = {index: max(box.height, _PORT * ports[index]) for index, box in boxes.items()}
     edges = [(place[link.source], place[link.target]) for link in drawn]
     layout = layered(list(heights.values()), edges, _GAP, [depths[index] for index in boxes])
@@ -150,6 +170,5 @@ def _arranged(boxes: dict[int, Box], drawn: list[Link], depths: dict[int, int]) 
             if link.weight is not None:
                 marks.append(tag(short(link.weight, "+"), lefts[depth] - tags[depth] / 2 - 2, y, link.weight))
         marks.append(boxes[target].drawn(lefts[depth], ys[place[target]], widths[depth], heights[target]))
-    for left, column in zip(lefts, columns, strict=True):
-        marks.append(heading({CLASS: "Classes", SYNDROME: "Syndromes"}.get(boxes[column[0]].fill, "Symptoms"), left))
+    marks += [heading(label, left) for label, left in zip(headings, lefts, strict=True)]
     return wires + marks, lefts[-1] + widths[-1], layout.breadth + _TOP

@@ -54,7 +54,7 @@ def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
         wires, width = _grid(card, dict(zip(shown, classes, strict=True)), [(edge, y) for y in ys], end)
     parts = [*wires, *joins, *(box.drawn(0, y, edge) for box, y in zip(boxes, ys, strict=True))]
     parts += [heading("Conditions", 0)] if boxes else []
-    return Figure(parts, width, bottom, _extent(whole, len(scored)), _key(card, alone))
+    return Figure(parts, width, bottom, _extent(whole, len(scored)), _key(card, spec.positive if alone else None))
 
 
 def _points(value: float) -> str:
@@ -126,9 +126,10 @@ def _extent(card: Scorecard, n_scored: int) -> str:
     return f"A rule network of {counted(len(card.lines), 'line')}, drawn whole."
 
 
-def _key(card: Scorecard, alone: bool) -> str:
+def _key(card: Scorecard, alone: int | None) -> str:
     sentences = ["Each line that applies adds its points to the start."]
-    if alone:
+    if alone is not None:
+        sentences.append(f"The odds are even at {_points(card.start[1 - alone])} points.")
         sentences.append("Dashed wires take points away, and thick ones count most.")
     sentences.append(f"{wording.number(card.points_to_double)} more points double a class's odds.")
     if any(line.parent is not None for line in card.lines):

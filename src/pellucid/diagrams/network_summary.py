@@ -11,6 +11,7 @@ MAX_LEVELS = 5  # of units, the classes among them
 MAX_CLASSES = 12
 
 _SUMMARY_LINKS = 30
+_WHOLE_JOIN = 5
 
 
 class Link(NamedTuple):
@@ -62,10 +63,15 @@ def chosen(network: Network, links: dict[int, list[Link]]) -> list[Link]:
 
     def enter(unit: int, flow: float) -> None:
         flows[unit] = flow
-        for place, link in enumerate(links[unit][1:_SUMMARY_LINKS], 1):
+        # Part of an AND would read as a different rule, so a short one of symptoms is taken whole.
+        own = links[unit]
+        whole = len(own) <= _WHOLE_JOIN and all(link.weight is None and link.source not in links for link in own)
+        if whole:
+            taken.extend(own)
+            return
+        for place, link in enumerate(own[1:_SUMMARY_LINKS], 1):
             heapq.heappush(waiting, (-flow * link.share**0.5 / place, unit, place))
-        if links[unit]:
-            take(unit, 0, flow)
+        take(unit, 0, flow)
 
     flows: dict[int, float] = {}
     for output in list(levels):
