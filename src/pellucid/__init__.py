@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pellucid.estimators.transparent import TransparentNetClassifier as TransparentNetClassifier
     from pellucid.model import Model as Model
     from pellucid.model import load as load
+    from pellucid.review.comparison import compare as compare
     from pellucid.review.drift import monitor as monitor
     from pellucid.table.reading import read_table as read_table
 
@@ -32,6 +33,7 @@ _HOMES = {
     "ExpansionNetClassifier": "estimators.expansion",
     "FuzzyNetClassifier": "estimators.fuzzy",
     "simplify": "estimators.simplifying",
+    "compare": "review.comparison",
     "load": "model",
     "monitor": "review.drift",
     "read_table": "table.reading",

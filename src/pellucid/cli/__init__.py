@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from pellucid.cli import console
+from pellucid.cli.compare import compare
 from pellucid.cli.demo import demo
 from pellucid.cli.edit import edit
 from pellucid.cli.explain import explain
@@ -20,7 +21,18 @@ from pellucid.cli.predict import predict
 from pellucid.cli.show import show
 from pellucid.errors import PellucidError
 
-COMMANDS: tuple[Callable[..., int | None], ...] = (demo, fit, show, predict, explain, edit, export, monitor, lattice)
+COMMANDS: tuple[Callable[..., int | None], ...] = (
+    demo,
+    fit,
+    show,
+    predict,
+    explain,
+    edit,
+    export,
+    compare,
+    monitor,
+    lattice,
+)
 
 MISTAKE = 2
 # What a shell reports for a process ended by Ctrl-C, and by a closed pipe.

@@ -139,7 +139,7 @@ class Watch:
             counts += np.bincount(found, weights, len(counts))
         self.n_rows += table.n_rows
         self.weight += weights.sum()
-        self.squared_weight += weights @ weights
+        self.squared_weight += float(weights @ weights)
         if y is not None:
             self.outcomes.add(table, probabilities, class_codes(y, self.spec.classes), weights)
 

@@ -1,0 +1,150 @@
+"""Several methods on the same folds, and which of them trail the best by more than noise.
+
+The correction for overlapping training folds is Nadeau and Bengio's (Inference for the generalization error, 2003).
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib.parallel import get_active_backend
+from numba.core.event import install_timer
+from scipy.special import ndtr
+
+from pellucid import progress
+from pellucid.errors import PellucidError
+from pellucid.estimators.methods import METHODS, estimator_for
+from pellucid.review import intervals
+from pellucid.review.baselines import BASELINES
+from pellucid.review.validation import Study, Validation
+from pellucid.rules.page import aligned
+from pellucid.rules.wording import printable
+
+ALPHA = 0.05
+_TOLERATED_COMPILING = 0.05  # as a share of the time that the fits took
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method's results. ``size`` and ``seconds`` are means over the folds' fits."""
+
+    name: str
+    auc: intervals.Estimate
+    size: float  # NaN for a model that has no conditions to count
+    seconds: float
+    gap: float  # how far its AUC is below the best
+    p_value: float  # of that gap, multiplied by the number of pairs
+
+    @property
+    def worse(self) -> bool:
+        """Whether the gap is more than noise."""
+        return self.p_value < ALPHA
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` found. It prints as a page."""
+
+    summary: str
+    entries: tuple[Entry, ...]  # the best AUC first
+    failures: dict[str, str]  # the message of each method that failed
+    notes: tuple[str, ...] = ()  # what was done with the data
+
+    def __str__(self) -> str:
+        rows: list[tuple[str, ...]] = [("", "AUC", "95% interval", "size", "seconds a fit", "gap", "verdict")]
+        for entry in self.entries:
+            auc, size = entry.auc, "-" if math.isnan(entry.size) else f"{entry.size:,.0f}"
+            verdict = "best" if entry is self.entries[0] else "worse" if entry.worse else "within noise"
+            figures = f"{auc.value:.3f}", f"{auc.low:.3f} to {auc.high:.3f}", size, f"{entry.seconds:.2f}"
+            rows.append((entry.name, *figures, f"{entry.gap:.3f}", verdict))
+        rows += [(name, *"-" * 5, "failed") for name in self.failures]
+        key = (
+            "Size counts conditions (a ramp is one, with two knots), or the weights of a network or a regression.\n"
+            f"The gap is to the best AUC. Worse means by more than noise, at the {ALPHA:.0%} level over all pairs."
+        )
+        failed = (printable(f"{name} failed: {message}") for name, message in self.failures.items())
+        return "\n\n".join([printable(self.summary), aligned(rows), key, *failed])
+
+
+def compare(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    methods: Sequence[str] | Mapping[str, Any] | None = None,
+    column_types: Mapping[str, str] | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
+    n_folds: int = 5,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Comparison:
+    """Cross-validate methods and the two baselines on the same folds.
+
+    ``methods`` lists names (all by default), or maps names of your own to unfitted Pellucid estimators.
+    """
+    estimators = _estimators(tuple(METHODS) if methods is None else methods, random_state)
+    # The smallest of models settles how the cells are read.
+    reader = estimator_for("rulenet", max_conditions=1, column_types=column_types).fit(X, y, sample_weight)
+    study = Study.of(
+        reader, X, y, sample_weight, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state
+    )
+    if not any(np.ptp(study.truth[held]) for _, held in study.split.parts):
+        raise PellucidError("No held-out part has rows of two classes, so there is no AUC. Split the rows another way.")
+    found, failures = {}, {}
+    for name, estimator in progress.track(estimators.items(), "Comparing methods", len(estimators)):
+        try:
+            found[name] = _validated_warm(study, estimator, n_jobs)
+        except Exception as error:  # one method's failure must not cost the others' results
+            failures[name] = str(error) if isinstance(error, PellucidError) else f"{type(error).__name__}: {error}"
+    if not found:
+        raise PellucidError(f"Every method failed. The first said: {next(iter(failures.values()))}")
+    return Comparison(study.split.summary, ranked(found), failures, reader.notes_)
+
+
+def ranked(found: Mapping[str, Validation]) -> tuple[Entry, ...]:
+    """Test each method against the best. The rows chose the best, so every pair counts as a comparison."""
+    names = sorted(found, key=lambda name: -found[name].scores.auc)
+    entries = []
+    for name in names:
+        own = found[name]
+        gap, error = _gap(found[names[0]], own)
+        chance = 2 * float(ndtr(-gap / error)) * math.comb(len(names), 2) if gap and error else float(not gap)
+        entries.append(Entry(name, intervals.measures(own)["AUC"], own.size, own.seconds, gap, min(chance, 1.0)))
+    return tuple(entries)
+
+
+def _gap(best: Validation, other: Validation) -> tuple[float, float]:
+    """Give the difference in AUC, and a standard error that allows for the luck of the fits as well as of the rows."""
+    gap, error = intervals.auc_difference(best, other)
+    if best.n_folds == 1:
+        return gap, error
+    parts = (best.folds == fold for fold in np.unique(best.folds))
+    gaps = np.array([intervals.subset(best, p).scores.auc - intervals.subset(other, p).scores.auc for p in parts])
+    gaps = gaps[~np.isnan(gaps)]
+    # A few folds may agree by luck, so the variance from the rows alone is a floor.
+    variance = max(gaps.var(ddof=1) / len(gaps) if len(gaps) > 1 else 0, (error / intervals.OVERLAP) ** 2)
+    return gap, math.sqrt(variance * (1 + len(gaps) / (best.n_folds - 1)))
+
+
+def _estimators(methods: Sequence[str] | Mapping[str, Any], random_state: int | None) -> dict[str, Any]:
+    if isinstance(methods, Mapping):
+        return {**methods, **{name: baseline for name, baseline in BASELINES.items() if name not in methods}}
+    chosen = {name: estimator_for(name) for name in ([methods] if isinstance(methods, str) else methods)}
+    for estimator in chosen.values():
+        if "random_state" in estimator.get_params():
+            estimator.set_params(random_state=random_state)
+    return chosen | BASELINES
+
+
+def _validated_warm(study: Study, estimator: Any, n_jobs: int | None) -> Validation:
+    """Validate, and do it again if the time would include compiling, which in another process cannot be seen."""
+    compiling: list[float] = []
+    with install_timer("numba:compiler_lock", compiling.append):
+        found = study.validate(estimator, n_jobs)
+    here = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
+    if here and sum(compiling) <= _TOLERATED_COMPILING * found.seconds * len(study.split.parts):
+        return found
+    return study.validate(estimator, n_jobs)
