@@ -84,6 +84,15 @@ def test_training_rows_have_no_psi_and_measures_match_scikit_learn(n_classes):
     assert found.performance.auc == pytest.approx(roc_auc_score(pd.get_dummies(y), fitted.predict_proba(X)), abs=3e-4)
 
 
+def test_many_columns_do_not_add_up_to_an_alarm():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 40))
+    wide = pellucid.LatticeNetClassifier().fit(X, X.sum(axis=1) > 0)
+    found = [pellucid.monitor(wide, rng.normal(size=(100, 40))) for _ in range(20)]
+    assert len(found[0].columns) >= 20
+    assert sum(drift.drifted for drift in found) <= 1
+
+
 def test_new_categories_and_blanks(model):
     X, _ = mixed_table(1, 1000)
     X.loc[:199, "region"], X.loc[:299, "owner"] = "abroad", None
@@ -102,7 +111,7 @@ def test_edited_models(model):
 
 def test_the_command_streams_to_the_same_result(model, run):
     X, y = mixed_table(1, 25_000)
-    y[:5000], weights = None, np.arange(len(y)) % 3
+    y[:5000], weights = None, np.arange(len(y)) % 3 * (np.arange(len(y)) < 20_000)
     status, out, _ = run(X.assign(outcome=y, w=weights), "--json", "--weight", "w")
     found, expected = json.loads(out), pellucid.monitor(model, X, y, weights).to_dict()
     assert (status, found["drifted"], found["n_rows"]) == (0, False, 25_000)
@@ -123,6 +132,7 @@ def test_exit_statuses(run):
         (X.assign(outcome=y.replace("a", "z")), [], "no class 'z'"),
         (X, ["--target", "label"], "no column 'label'"),
         (X, ["--threshold", "nan"], "threshold"),
+        (X.assign(w=[1, 1, -1, None] * 500), ["--weight", "w"], "Row 3 needs a weight"),
         (X, ["--alpha", "5"], "alpha"),
     ]:
         status, _, err = run(table, *options)

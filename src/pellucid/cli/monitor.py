@@ -1,12 +1,18 @@
 """`pellucid monitor`"""
 
 from json import dumps
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from pellucid.cli import console
 from pellucid.cli.options import READING, File, ModelFile, Reading
+from pellucid.errors import PellucidError, suggestion
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pellucid.arrays import Floats
 
 DRIFTED = 1
 _Name = Annotated[str | None, Parameter(metavar="COLUMN")]
@@ -40,12 +46,8 @@ def monitor(
         Print JSON in place of the page.
     """
     from pellucid.cli.streaming import typed_chunks
-    from pellucid.errors import PellucidError, suggestion
     from pellucid.model import load
     from pellucid.review.drift import Watch
-    from pellucid.table.encoding import encode_table
-    from pellucid.table.frames import as_frame
-    from pellucid.table.schema import Column
 
     spec = load(model).spec
     watch, labels = Watch(spec, threshold, alpha), target or spec.target
@@ -53,13 +55,26 @@ def monitor(
         for name in (target, weight):
             if name is not None and name not in cells:
                 raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, cells.columns)}")
-        weights = None
-        if weight is not None:
-            column = Column(weight, "number", decimal=reading.decimal or "")
-            weights = encode_table(as_frame(cells, watch.n_rows), [column], [0])[0]
-        watch.add(table, cells.get(labels), weights)
+        watch.add(table, cells.get(labels), _weights(cells, weight, watch.n_rows, reading))
     found = watch.result()
     if found.performance is None:
         console.note(f"Accuracy is not measured, as {file} has no labels in a column {labels!r}.")
     console.result(dumps(found.to_dict(), indent=2) if json else found)
     return DRIFTED if found.drifted else 0
+
+
+def _weights(cells: "pd.DataFrame", name: str | None, first_row: int, reading: Reading) -> "Floats":
+    """Read one chunk's weights, which may all be zero."""
+    import numpy as np
+
+    from pellucid.table.encoding import encode_table
+    from pellucid.table.frames import as_frame
+    from pellucid.table.schema import Column
+
+    if name is None:
+        return np.ones(len(cells))
+    frame = as_frame(cells, first_row)
+    weights = encode_table(frame, [Column(name, "number", decimal=reading.decimal or "")], [0])[0]
+    if len(bad := np.flatnonzero(~(weights >= 0))):
+        raise PellucidError(f"Row {frame.row_number(bad[0])} needs a weight of 0 or more in {name!r}.")
+    return weights.astype(float)

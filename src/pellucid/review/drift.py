@@ -108,7 +108,8 @@ def monitor(
     alarm, over all checks together, that the test of noise allows.
     """
     watch = Watch(model.spec, threshold, alpha)
-    watch.add(encode_table(as_frame(X), model.spec.columns, model.spec.network.columns), y, sample_weight)
+    table = encode_table(as_frame(X), model.spec.columns, model.spec.network.columns)
+    watch.add(table, y, row_weights(sample_weight, table.n_rows))
     return watch.result()
 
 
@@ -129,8 +130,7 @@ class Watch:
         self.outcomes = _Outcomes(spec)
         self.n_rows, self.weight, self.squared_weight = 0, 0.0, 0.0
 
-    def add(self, table: Table, y: Any = None, sample_weight: Any = None) -> None:
-        weights = row_weights(sample_weight, table.n_rows)
+    def add(self, table: Table, y: Any, weights: Floats) -> None:
         probabilities = scoring.probabilities(self.spec.network, table)
         # The chances are rounded as they were in training.
         places = [_places(probabilities[:, k].round(12), bins) for k, bins in self.chances.items()]
