@@ -146,3 +146,8 @@ def test_an_unreachable_scheduler(monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(PellucidError, match="No Dask scheduler answers"):
             on_cluster(f"tcp://127.0.0.1:{deaf.getsockname()[1]}").__enter__()
+
+
+def test_the_diagram_names_the_members():
+    diagram = CommitteeClassifier(QUICK, "mean").fit(*mixed_table(0, 300)).draw()
+    assert all(f">{name}<" in diagram for name in ("short", "long", "fuzzy"))
