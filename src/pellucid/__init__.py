@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pellucid.model import load as load
     from pellucid.review.comparison import compare as compare
     from pellucid.review.drift import monitor as monitor
+    from pellucid.review.report import report as report
     from pellucid.table.reading import read_table as read_table
 
 # Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
@@ -36,6 +37,7 @@ _HOMES = {
     "compare": "review.comparison",
     "load": "model",
     "monitor": "review.drift",
+    "report": "review.report",
     "read_table": "table.reading",
 }
 __all__ = list(_HOMES)

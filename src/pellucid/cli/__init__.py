@@ -18,6 +18,7 @@ from pellucid.cli.fit import fit
 from pellucid.cli.lattice import lattice
 from pellucid.cli.monitor import monitor
 from pellucid.cli.predict import predict
+from pellucid.cli.report import report
 from pellucid.cli.show import show
 from pellucid.errors import PellucidError
 
@@ -29,6 +30,7 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     explain,
     edit,
     export,
+    report,
     compare,
     monitor,
     lattice,

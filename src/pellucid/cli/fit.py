@@ -6,7 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pellucid.cli import console
-from pellucid.cli.options import DECIDING, METHOD, READING, RUNNING, Deciding, File, Method, Reading, Roles, Running
+from pellucid.cli.options import (
+    DECIDING,
+    JUDGING,
+    METHOD,
+    READING,
+    REPORTING,
+    RUNNING,
+    Deciding,
+    File,
+    Judging,
+    Method,
+    Reading,
+    Reporting,
+    Roles,
+    Running,
+)
 from pellucid.errors import PellucidError
 from pellucid.files import check_output
 
@@ -20,8 +35,11 @@ def fit(
     *,
     roles: Roles,
     out: Path | None = None,
+    report: Path | None = None,
     method: Method = METHOD,
     deciding: Deciding = DECIDING,
+    judging: Judging = JUDGING,
+    reporting: Reporting = REPORTING,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> None:
@@ -31,18 +49,35 @@ def fit(
     ----------
     out
         Where to save the model. [default: the table's name with .model.json, in this folder]
+    report
+        Write the reviewer's report to this HTML file.
     """
-    check_output(out or _default_path(file), [file])
-    from pellucid.cli.training import present, read_labelled, train
+    _check_outputs(out or _default_path(file), report, [file, *judging.files])
+    if report is None and reporting != REPORTING:
+        raise PellucidError("--by, --show-values and --refits are for the report. Give --report FILE too.")
+    judging.check_folds(running.folds, report is not None)
+    from pellucid.cli.training import check_columns, present, present_report, read_labelled, train
 
     data = read_labelled(file, roles, reading)
+    check_columns(data.X, file, judging.group_by, judging.time_by, None if judging.test else reporting.by)
     with running.workers():
         model = train(data, method, running, deciding)
         # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
         path = out or _default_path(file, model)
         model.save(path)
         console.tell(f"Saved the model to {path}")
-        present(model, data, running)
+        if report is None:
+            present(model, data, running, judging, reading)
+        else:
+            present_report(model, data, running, judging, reading, reporting, report)
+
+
+def _check_outputs(out: Path, report: Path | None, inputs: list[Path]) -> None:
+    check_output(out, inputs)
+    if report is not None:
+        check_output(report, inputs)
+        if os.path.realpath(report) == os.path.realpath(out):
+            raise PellucidError(f"The model and the report would both be {report}. Give them different names.")
 
 
 def _default_path(file: Path, model: "Model | None" = None) -> Path:

@@ -153,7 +153,41 @@ class Deciding:
         )
 
 
-@_options("Running", 4)
+@_options("Judging", 4)
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    test: Annotated[Path | None, Parameter(metavar="FILE")] = None
+    """Judge the model on the rows of this table, in place of cross-validation."""
+    group_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """Keep rows with the same value in this column on one side of each split."""
+    time_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """Learn from the earlier rows by this column, and test on the latest."""
+
+    def __post_init__(self) -> None:
+        if self.test and (self.group_by, self.time_by) != (None, None):
+            raise PellucidError("--test is a split of its own, so it takes no --group-by or --time-by. Leave one out.")
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.test] if self.test else []
+
+    def check_folds(self, folds: int, reported: bool) -> None:
+        if not (folds or self.test or self.time_by) and (reported or self.group_by):
+            raise PellucidError("--folds 0 holds out no rows to judge the model on. Give 2 or more, or --test FILE.")
+
+
+@_options("In the report", 5)
+@dataclass(frozen=True, kw_only=True)
+class Reporting:
+    by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """Repeat the measures for each value of this column."""
+    show_values: Annotated[bool, Parameter(show_default=False)] = False
+    """Show the cells of the hardest rows, and not only their numbers."""
+    refits: Annotated[Whole, Parameter(validator=validators.Number(gte=0))] = 20
+    """Bootstrap refits that measure stability; 0 skips them."""
+
+
+@_options("Running", 6)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     folds: Whole = 5
@@ -178,7 +212,7 @@ class Running:
             raise PellucidError("--jobs takes a number of cores, or -1 for all; got 0.")
 
 
-@_options("Reading the file (guessed unless given)", 5)
+@_options("Reading the file (guessed unless given)", 7)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     encoding: str | None = None
@@ -201,6 +235,7 @@ class Reading:
 
 # What a command gets when no option of the group is given.
 METHOD, DECIDING, RUNNING, READING = Method(), Deciding(), Running(), Reading()
+JUDGING, REPORTING = Judging(), Reporting()
 
 
 def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:

@@ -1,0 +1,55 @@
+"""A model as one JavaScript function, for the report's what-if form. It holds none of the user's text."""
+
+from collections.abc import Sequence
+
+from pellucid.export.source import TEST, Code, SourceBackend
+from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
+from pellucid.network.spec import Spec
+from pellucid.table.schema import BLANK
+
+
+class JavaScriptBackend(SourceBackend):
+    """A category's variable holds its level's index, BLANK or UNSEEN."""
+
+    def variable(self, column: int) -> str:
+        return f"x{column}"
+
+    def is_blank(self, column: int) -> Code:
+        name = self.variable(column)
+        return Code(f"{name} === {BLANK}", TEST) if self.columns[column].kind == "category" else Code(f"isNaN({name})")
+
+    def is_among(self, column: int, levels: Sequence[int]) -> Code:
+        return Code(f"[{', '.join(map(str, levels))}].includes({self.variable(column)})")
+
+    def spell_choice(self, test: str, then: str, otherwise: str) -> str:
+        return f"{test} ? {then} : {otherwise}"
+
+    def spell_function(self, name: str) -> str:
+        return f"Math.{name}"
+
+    def spell_relation(self, relation: Relation) -> str:
+        return "===" if relation == "==" else relation
+
+
+def to_javascript(spec: Spec, watched: Sequence[int] = ()) -> str:
+    """Give the source of `score(cells)`, where `cells` maps a column's index to its number or level.
+
+    It returns the classes' `scores` and `chances`, the `winner`'s index, and the `signals` of the watched nodes.
+    """
+    backend = JavaScriptBackend(spec.columns)
+    signals = evaluate(spec.network, backend)
+    scores = [signals[output] for output in spec.network.outputs]
+    results = {
+        "scores": _array(scores),
+        "chances": _array(probabilities(scores, spec.network.scale, backend)),
+        "winner": winner(scores, spec.handicaps, backend).text,
+        "signals": _array([signals[node] for node in watched]),
+    }
+    body = [f"const {backend.variable(column)} = cells[{column}];" for column in spec.network.columns]
+    body += [f"const {step.name} = {step.expression};" for step in backend.steps]
+    body.append(f"return {{{', '.join(f'{name}: {text}' for name, text in results.items())}}};")
+    return "function score(cells) {\n  " + "\n  ".join(body) + "\n}\n"
+
+
+def _array(values: Sequence[Code]) -> str:
+    return f"[{', '.join(value.text for value in values)}]"

@@ -1,0 +1,94 @@
+"""The reviewer's report: the findings as one HTML file that needs nothing else."""
+
+from html import escape
+from typing import Any, Self
+
+from pellucid.files import FilePath, atomic_write, check_output
+from pellucid.model import Model
+from pellucid.review.findings import Findings, review
+from pellucid.review.report.page import render
+
+
+class Report(str):
+    """A report's HTML, with the `findings` that it shows. A notebook displays it in a frame."""
+
+    findings: Findings
+
+    def __new__(cls, findings: Findings) -> Self:
+        self = super().__new__(cls, render(findings))
+        self.findings = findings
+        return self
+
+    def save(self, path: FilePath) -> None:
+        with atomic_write(path) as file:
+            file.write(self)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Findings]]:
+        return type(self), (self.findings,)
+
+    def __repr__(self) -> str:
+        return f"<Report on the model of {self.findings.spec.target!r}: use .save(path), or str() for its HTML>"
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the page's styles and scripts apart from the notebook's.
+        look = "width:100%;height:48rem;border:0"
+        return f'<iframe title="Model report" sandbox="allow-scripts" style="{look}" srcdoc="{escape(self)}"></iframe>'
+
+
+def report(
+    model: Model,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    path: FilePath | None = None,
+    test: tuple[Any, Any] | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
+    by: str | None = None,
+    show_values: bool = False,
+    n_folds: int = 5,
+    n_refits: int = 20,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> Report:
+    """Review a fitted model, and give the report.
+
+    Parameters
+    ----------
+    X, y, sample_weight
+        The rows that the model was fitted on.
+    path
+        Where to save the report.
+    test
+        `(X, y)` of other rows, to judge the model on. Without it the whole procedure is cross-validated.
+    group_by, time_by
+        A column whose equal values stay in one fold; a column whose latest rows are held out.
+    by
+        A column for each of whose values the measures are repeated.
+    show_values
+        Show the cells of the hardest rows, and not only their numbers.
+    n_refits
+        Bootstrap refits for the section on stability; 0 leaves it out.
+    """
+    if path is not None:
+        check_output(path)
+    findings = review(
+        model,
+        X,
+        y,
+        sample_weight,
+        test=test,
+        group_by=group_by,
+        time_by=time_by,
+        by=by,
+        show_values=show_values,
+        n_folds=n_folds,
+        n_refits=n_refits,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
+    page = Report(findings)
+    if path is not None:
+        page.save(path)
+    return page

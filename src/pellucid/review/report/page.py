@@ -1,0 +1,84 @@
+"""Fill the templates with the findings."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from pellucid.diagrams.network import draw_network
+from pellucid.errors import counted
+from pellucid.network.scorecard import size
+from pellucid.review.findings import FEWEST_IN_GROUP, MAX_ROWS, Findings
+from pellucid.review.report import charts
+from pellucid.review.report.whatif import what_if
+from pellucid.rules import wording
+from pellucid.rules.reading import rules_of
+
+_ABSENT = "–"
+
+
+def render(findings: Findings) -> str:
+    spec = findings.spec
+    shown = list(range(len(spec.classes))) if spec.positive is None else [spec.positive]
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            vars(findings),
+            classes=[str(label) for label in spec.classes],
+            shown=shown,
+            size=size(spec.network),
+            baseline=findings.validation.baseline,
+            rules=rules_of(spec),
+            charts=charts.Charts(findings, shown),
+            diagram=Markup(draw_network(spec)),
+            form=what_if(spec),
+            class_rates=_class_rates(findings),
+            stops=[curves.cutoffs.round(10).tolist() for curves in findings.curves],
+            first_stop=int(np.searchsorted(findings.curves[0].cutoffs[:, 0], spec.cutoff)),
+        )
+    )
+
+
+def _class_rates(findings: Findings) -> list[list[float]]:
+    """For each class against the rest: sensitivity, specificity, and the two predictive values."""
+    table = findings.confusion
+    hits, actual, given = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
+    rejections, total = table.sum() - actual - given + hits, table.sum()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rates = [hits / actual, rejections / (total - actual), hits / given, rejections / (total - given)]
+    return list(np.column_stack(rates).tolist())
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader(__package__, "assets")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        figure=_figure, ratio=_ratio, difference=_difference, signed=wording.signed, printable=wording.printable
+    )
+    environment.globals.update(
+        asset=lambda name: Markup(loader.get_source(environment, name)[0]),
+        counted=counted,
+        zip=zip,
+        MAX_ROWS=MAX_ROWS,
+        FEWEST_IN_GROUP=FEWEST_IN_GROUP,
+    )
+    return environment
+
+
+def _figure(value: Any, form: str = ".3f") -> str:
+    return format(value, f"z{form}") if math.isfinite(value) else _ABSENT
+
+
+def _difference(value: float) -> str:
+    return f"{value:+z.3f}" if math.isfinite(value) else _ABSENT
+
+
+def _ratio(value: float) -> str:
+    return _figure(value, ",.0f" if 100 <= value < 1e6 else ".2f" if 0.1 <= value < 100 else ".2g")

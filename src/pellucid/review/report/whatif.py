@@ -1,0 +1,69 @@
+"""The what-if form. It starts from the columns' reference values, which are nobody's row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.export.javascript import to_javascript
+from pellucid.network.graph import Category
+from pellucid.network.scorecard import as_scorecard
+from pellucid.network.spec import Spec
+from pellucid.network.summaries import Summary
+from pellucid.rules import wording
+from pellucid.rules.reading import syndrome_names
+from pellucid.table.schema import BLANK, UNSEEN
+
+COMMON = 0.01  # a level that no condition names is offered only from this share of the rows
+MAX_UNITS = 24
+
+
+@dataclass(frozen=True)
+class Field:
+    column: int
+    name: str
+    kind: str  # select, or the type of an <input>
+    value: str
+    hint: str = ""
+    options: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    fields: list[Field]
+    script: str
+    names: list[str]  # of the signals that the script gives: a scorecard's lines, or a small network's hidden units
+    points: list[tuple[float, ...]] | None  # a scorecard's start and then its lines, for each class
+    scored: list[int]  # the classes that have points
+
+
+def what_if(spec: Spec) -> WhatIf:
+    card, names = as_scorecard(spec.network), syndrome_names(spec)
+    if not card and len(names) > MAX_UNITS:
+        names = {}
+    fields = [_field(spec, summary) for summary in spec.summaries.of(spec.network.columns)]
+    points = [card.start, *(line.points for line in card.lines)] if card else None
+    scored = list(range(len(spec.classes)))
+    if card and spec.positive is not None and not any(line.points[1 - spec.positive] for line in card.lines):
+        scored = [spec.positive]
+    return WhatIf(fields, to_javascript(spec, list(names)), list(names.values()), points, scored)
+
+
+def _field(spec: Spec, summary: Summary) -> Field:
+    index, column = summary.column, spec.columns[summary.column]
+    if column.kind == "category":
+        return Field(index, column.name, "select", str(int(summary.reference)), options=_options(spec, summary))
+    hint = f"mostly {wording.cell(summary.low, column)} to {wording.cell(summary.high, column)} {column.unit}".strip()
+    if column.kind == "number":
+        return Field(index, column.name, "number", wording.number(summary.reference), hint)
+    moment = np.datetime64(round(summary.reference * 86_400), "s")
+    if summary.whole:
+        return Field(index, column.name, "date", str(moment.astype("datetime64[D]")), hint)
+    return Field(index, column.name, "datetime-local", str(moment), hint)
+
+
+def _options(spec: Spec, summary: Summary) -> tuple[tuple[int, str], ...]:
+    tests = (node for node in spec.network.nodes if isinstance(node, Category) and node.column == summary.column)
+    offered = {level for node in tests for level in node.levels} | {int(summary.reference)}
+    offered |= {level for level, share in enumerate(summary.bins.shares) if share >= COMMON}
+    levels = spec.columns[summary.column].levels
+    return (*((level, levels[level]) for level in sorted(offered)), (UNSEEN, "(any other value)"), (BLANK, "(blank)"))
