@@ -111,4 +111,7 @@ def _grid(spec: Spec, summary: Summary) -> Floats:
     ]
     inside = [knot for knot in knots if summary.low <= knot <= summary.high][:GRID]
     grid = np.unique([*np.linspace(summary.low, summary.high, GRID), *inside, *np.nextafter(inside, np.inf)])
+    if summary.whole:
+        # No row lies between two whole numbers, and what the model would give there can mislead.
+        grid = np.unique([np.floor(grid), np.ceil(grid)])
     return grid[~np.isin(grid, summary.special)]

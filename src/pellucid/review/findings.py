@@ -116,6 +116,11 @@ def review(
     except PellucidError:
         if test is None:
             raise
+    if estimator is not None and not np.allclose(examples.class_weights, spec.class_rows):
+        raise PellucidError(
+            f"The model was fitted on {sum(spec.class_rows):,.0f} rows, and these {examples.class_weights.sum():,.0f} "
+            "are not the same. Give its training table, and new rows as test=(X, y) or --test FILE."
+        )
     found = study.validate(estimator, n_jobs, spec.recipe.edits) if test is None else on_test(spec, *test)
     n_classes = len(spec.classes)
     shown = range(n_classes) if spec.positive is None else [spec.positive]

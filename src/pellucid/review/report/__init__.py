@@ -31,8 +31,10 @@ class Report(str):
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and scripts apart from the notebook's.
+        # Without a base of its own, a link to a section would load the notebook in it.
+        page = escape(self.replace("<head>", '<head><base href="about:srcdoc">', 1))
         look = "width:100%;height:48rem;border:0"
-        return f'<iframe title="Model report" sandbox="allow-scripts" style="{look}" srcdoc="{escape(self)}"></iframe>'
+        return f'<iframe title="Model report" sandbox="allow-scripts" style="{look}" srcdoc="{page}"></iframe>'
 
 
 def report(
