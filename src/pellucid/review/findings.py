@@ -159,7 +159,8 @@ def _price(spec: Spec, study: Study, estimator: Any, n_jobs: int | None, rng: np
     rules = clone(estimator) if spec.recipe.method == "rulenet" else estimator_for("rulenet")
     for budget in BUDGETS:
         found = capped.validate(rules.set_params(max_conditions=budget), n_jobs)
-        points.append((found.size, found.scores.auc))
+        if not points or found.size > points[-1][0]:
+            points.append((found.size, found.scores.auc))
         if found.size <= 0.7 * budget:
             break  # a larger budget would not be spent
     baselines = {name: capped.validate(baseline, n_jobs).scores.auc for name, baseline in BASELINES.items()}
