@@ -114,7 +114,4 @@ def _grid(spec: Spec, summary: Summary) -> Floats:
     if summary.whole:
         # No row lies between two whole numbers, and what the model would give there can mislead.
         grid = np.unique([np.floor(grid), np.ceil(grid)])
-    if summary.whole:
-        # Between whole numbers a step and a ramp can add up to a shape that no row has.
-        grid = np.unique([*np.round(grid), *(np.floor(inside) + 1)]).clip(max=summary.high)
     return grid[~np.isin(grid, summary.special)]
