@@ -7,12 +7,14 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from tables import mixed_table
 
 from pellucid import LatticeNetClassifier, PellucidError
+from pellucid.builders.lattice.counting import ClassCounter
 from pellucid.builders.lattice.diagram import Scope, attribute_limit, mine_diagram
 from pellucid.builders.lattice.selection import Selection, choose
 from pellucid.builders.lattice.shape import find_shape
 from pellucid.builders.lattice.wiring import wire
 from pellucid.cli.options import Method
 from pellucid.estimators.methods import estimator_for
+from pellucid.fca.bitsets import pack
 from pellucid.network.graph import Unit
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
@@ -185,3 +187,12 @@ def test_command_line_settings():
         _ = Method(set=("random_state=1",)).parameters
     with pytest.raises(PellucidError, match="given twice"):
         _ = Method(depth="4", set=("depth=2",)).parameters
+
+
+@pytest.mark.parametrize("order", [np.sort, np.array])
+def test_class_counts_match_a_matrix_product(order):
+    rng = np.random.default_rng(0)
+    inside, weights = rng.random((9, 500)) < 0.3, rng.random(500)
+    y = order(rng.choice([0, 1, 4, 5, 6], 500))
+    counts = ClassCounter(pack(inside), y, 7)(weights)
+    np.testing.assert_allclose(counts, (inside * weights) @ np.eye(7)[y])

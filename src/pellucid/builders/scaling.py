@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from pellucid.arrays import Bools, Floats
 from pellucid.network.activations import Piecewise, step
@@ -77,11 +76,12 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
     values, kind = examples.table[column], examples.table.columns[column].kind
     blank = values == BLANK if kind == "category" else np.isnan(values)
     distinct, codes = np.unique(values[~blank], return_inverse=True)
-    counts = np.zeros((len(distinct), examples.n_classes))
-    np.add.at(counts, (codes, examples.y[~blank]), examples.weights[~blank])
+    # Classes run down, since NumPy sums a short last axis slowly.
+    cells, shape = examples.y[~blank] * len(distinct) + codes, (examples.n_classes, len(distinct))
+    counts = np.bincount(cells, examples.weights[~blank], shape[0] * shape[1]).astype(float).reshape(shape)
     sides = 2 if negations else 1
     if blank.any() and len(distinct):
-        gain = float(_gains(counts.sum(0), examples.class_weights))
+        gain = float(_gains(counts.sum(1), examples.class_weights))
         # "Is not blank" is nearly always true, so it is worth a place only where the column has nothing else to say.
         yield Question(gain, (Blank(column), Blank(column, negated=True))[: sides if len(distinct) == 1 else 1])
     if len(distinct) < 2:
@@ -91,7 +91,7 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
             cut = shortest(float(distinct[k - 1]), float(distinct[k]), kind == "date")
             yield Question(gain, (Number(column, step(cut)), Number(column, step(cut, 1.0, 0.0)))[:sides])
         return
-    gains = _gains(counts, counts.sum(0)).tolist()
+    gains = _gains(counts, counts.sum(1, keepdims=True)).tolist()
     if len(distinct) == 2:
         yield Question(gains[0], tuple(Category(column, (level,)) for level in distinct.tolist()))
         return
@@ -101,19 +101,19 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
 
 def _cuts(counts: Floats, max_cuts: int) -> Iterator[tuple[float, int]]:
     """Split a column's sorted values best first. Yield each gain, with the index of the first value above the cut."""
-    below = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(0)])
+    below = np.column_stack([np.zeros(len(counts)), counts.cumsum(1)])
     least = MIN_SHARE * counts.sum()
 
     def best(start: int, stop: int) -> list[tuple[float, int, int, int]]:
         if stop - start < 2:
             return []
-        left, total = below[start + 1 : stop] - below[start], below[stop] - below[start]
-        gains, smaller = _gains(left, total), np.minimum(left.sum(1), (total - left).sum(1))
+        left, total = below[:, start + 1 : stop] - below[:, [start]], below[:, [stop]] - below[:, [start]]
+        gains, smaller = _gains(left, total), np.minimum(left.sum(0), (total - left).sum(0))
         gains[(smaller < least) & (gains < CLEAR_GAIN)] = 0
-        k = int(np.lexsort((-smaller, -gains))[0])
+        k = int(np.where(gains == gains.max(), smaller, -np.inf).argmax())
         return [(float(gains[k]), start + 1 + k, start, stop)]
 
-    waiting = best(0, len(counts))
+    waiting = best(0, counts.shape[1])
     for _ in range(max_cuts):
         if not waiting:
             return
@@ -125,9 +125,11 @@ def _cuts(counts: Floats, max_cuts: int) -> Iterator[tuple[float, int]]:
 def _gains(part: Floats, total: Floats) -> Floats:
     """The log-likelihood gained by giving a part of the rows, and the rest, class rates of their own."""
 
+    def times_log(x: Floats) -> Floats:
+        return np.asarray(x * np.log(np.maximum(x, 1e-300)))
+
     def likelihood(counts: Floats) -> Floats:
-        size = counts.sum(-1)
-        return np.asarray(xlogy(counts, counts).sum(-1) - xlogy(size, size))
+        return np.asarray(times_log(counts).sum(0) - times_log(counts.sum(0)))
 
     return np.round(likelihood(part) + likelihood(np.maximum(total - part, 0)) - likelihood(total), DIGITS)
 

@@ -1,7 +1,7 @@
 """CSV that a spreadsheet can open without running any cell as a formula."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 import numpy as np
@@ -18,21 +18,22 @@ def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
     for index, frame in enumerate(frames):
         if index == 0:
             out.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
-        rows = zip(*(_fields(column) for _, column in frame.items()), strict=True)
+        rows = zip(*_columns(frame), strict=True)
         out.write("".join([(line or '""') + "\n" for line in map(",".join, rows)]))
 
 
-def _fields(column: "pd.Series") -> list[str]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        fields = list(map(repr, column.tolist()))
-    else:
-        fields = list(map(str, column.to_numpy(dtype=object).tolist()))
+def _columns(frame: pd.DataFrame) -> Iterator[list[str]]:
+    # The frame is unpacked whole, since a Series for each column of each piece of a wide table is slow.
+    cells, blanks = frame.astype(object).to_numpy().T, frame.isna().to_numpy(dtype=bool).T
+    for column, blank, dtype in zip(cells, blanks, frame.dtypes, strict=True):
+        fields = list(map(str, column.tolist()))
+        is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         # Numbers seldom repeat, so one look at them all is much quicker than one at each.
-        if not _PLAIN_NUMBERS.fullmatch("\0".join(fields) + "\0"):
+        if not is_numeric and not _PLAIN_NUMBERS.fullmatch("\0".join(fields) + "\0"):
             fields = list(map({cell: _field(cell) for cell in set(fields)}.__getitem__, fields))
-    for row in np.flatnonzero(column.isna()).tolist():
-        fields[row] = ""
-    return fields
+        for row in blank.nonzero()[0].tolist():
+            fields[row] = ""
+        yield fields
 
 
 def _field(text: str) -> str:

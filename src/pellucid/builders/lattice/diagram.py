@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 
 from pellucid.arrays import Array, Bools, Floats, Ints
+from pellucid.builders.lattice.counting import ClassCounter
 from pellucid.builders.scaling import attributes, implies, truth_table
 from pellucid.fca.bitsets import Incidence, unpack
 from pellucid.fca.concepts import Concepts, mine
-from pellucid.fca.measures import weighted_counts
 from pellucid.network.graph import Input
 from pellucid.rules.wording import condition_text
 from pellucid.table.examples import Examples
@@ -108,6 +108,7 @@ def attribute_limit(level: int, wanted: int) -> int:
 def mine_diagram(examples: Examples, scope: Scope, level: int, min_weight: float = 0.0) -> Diagram:
     """Scale the rows, and mine the concepts that at most `level` attributes generate."""
     inputs = attributes(examples, attribute_limit(level, scope.max_attributes), scope.max_cuts, scope.negations)
+    examples = examples.take(examples.y.argsort(kind="stable"))  # for ClassCounter
     truth = truth_table(inputs, examples.table)
     conjunctive = scope.kind == "conjunctive"
     least = max(scope.min_support * examples.weights.sum(), min_weight) * (1 - 1e-9)
@@ -115,7 +116,7 @@ def mine_diagram(examples: Examples, scope: Scope, level: int, min_weight: float
     min_rows = max(1, ceil(least / examples.weights.max())) if conjunctive else 0
     concepts = mine(Incidence.of(truth), min_support=min_rows, kind=scope.kind, level=level)
     extents = concepts.packed_extents()
-    counts = weighted_counts(extents, examples.y, examples.n_classes, examples.weights)
+    counts = ClassCounter(extents, examples.y, examples.n_classes)(examples.weights)
     sizes = counts.sum(1)
     order = np.lexsort((*concepts.intents.T[::-1], -sizes.round(7)))
     kept = order[((sizes >= least) & (concepts.supports > 0) & (concepts.levels > 0))[order]]

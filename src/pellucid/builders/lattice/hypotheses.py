@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.arrays import Bools, Ints
+from pellucid.builders.lattice.counting import ClassCounter
 from pellucid.builders.lattice.diagram import Diagram
-from pellucid.fca.measures import weighted_counts
 
 SHORTLIST = 2_000  # minimal hypotheses of each class, the best supported, among which the cap chooses
 # By default a hypothesis multiplies its class's odds by one of these.
@@ -57,15 +57,19 @@ def _minimal(diagram: Diagram, concepts: Ints) -> list[int]:
 
 def _covering(diagram: Diagram, found: list[Hypothesis], limit: int) -> list[Hypothesis]:
     """Take in turn the hypothesis that best sets its class apart on the rows that those before it serve least."""
-    examples, rows = diagram.examples, np.arange(len(found))
+    examples = diagram.examples
     concepts, classes = np.array([[h.concept, h.k] for h in found]).T
-    extents, available = diagram.extents[concepts], np.ones(len(found), dtype=bool)
+    distinct, places = np.unique(concepts, return_inverse=True)
+    count, available = (
+        ClassCounter(diagram.extents[distinct], examples.y, examples.n_classes),
+        np.ones(len(found), bool),
+    )
     totals = np.maximum(examples.class_weights, 1e-12)
     weights = examples.weights / totals[examples.y]
     for _ in range(limit):
-        counts = weighted_counts(extents, examples.y, examples.n_classes, weights)
-        own = counts[rows, classes]
-        others = np.maximum(counts.sum(1) - own, 0) / (examples.n_classes - 1)
+        counts = count(weights)
+        own = counts[places, classes]
+        others = np.maximum(counts.sum(1)[places] - own, 0) / (examples.n_classes - 1)
         # The fall in exponential loss, as in confidence-rated boosting.
         gains = (np.sqrt(own) - np.sqrt(others.round(14))).round(9)
         best = int(np.where(available, gains, -np.inf).argmax())

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.arrays import Bools, Floats, Ints
+from pellucid.builders.lattice.counting import ClassCounter
 from pellucid.builders.lattice.diagram import Diagram
-from pellucid.fca.measures import score, weighted_counts
+from pellucid.fca.measures import score
 
 ALGORITHMS = ("reweighting", "covering")
 MEASURES = ("f_measure", "purity", "accuracy")
@@ -33,7 +34,7 @@ def stable(diagram: Diagram, concepts: Ints, min_stability: float) -> Bools:
 def choose(diagram: Diagram, candidates: Ints, selection: Selection) -> list[int]:
     """Take the best concept, turn to the rows that it does not get right, and repeat."""
     y, n_classes = diagram.examples.y, diagram.examples.n_classes
-    weights, extents = diagram.examples.weights.astype(float), diagram.extents[candidates]
+    weights, count = diagram.examples.weights.astype(float), ClassCounter(diagram.extents[candidates], y, n_classes)
     counts = diagram.counts[candidates].copy()
     available = np.ones(len(candidates), dtype=bool)
     chosen: list[int] = []
@@ -51,7 +52,7 @@ def choose(diagram: Diagram, candidates: Ints, selection: Selection) -> list[int
         else:
             weights[inside] *= np.exp(np.where(right[inside], -selection.rate, selection.rate))
             weights /= weights.mean()
-        counts = weighted_counts(extents, y, n_classes, weights)
+        counts = count(weights)
     return chosen
 
 
