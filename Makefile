@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format clean
+.PHONY: demo test bench lint format clean
 
 demo: $(VENV)/.runs
 	$(BIN)/pellucid demo
@@ -10,6 +10,10 @@ demo: $(VENV)/.runs
 # One thread a worker, so that two workers do not fight over the cores.
 test: $(VENV)/.develops
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+
+# All of them, or some: make bench ONLY="rulenet scaling"
+bench: $(VENV)/.measures
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 lint: $(VENV)/.develops
 	$(BIN)/ruff check .
@@ -35,3 +39,7 @@ $(VENV)/.runs: pyproject.toml | $(BIN)/pip
 $(VENV)/.develops: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $(VENV)/.runs $@
+
+$(VENV)/.measures: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev,bench]'
+	touch $(VENV)/.runs $(VENV)/.develops $@

@@ -3,12 +3,11 @@
 import argparse
 import io
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import report, seconds
 
 from pellucid.table.reading import read_chunks, read_table
 from pellucid.table.writing import write_csv
@@ -30,22 +29,13 @@ def make_table(n_rows: int) -> pd.DataFrame:
     )
 
 
-def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def compare(title: str, table: pd.DataFrame, path: Path, repeats: int) -> None:
     with path.open("w", encoding="utf-8", newline="") as out:
         write_csv([table], out)
     pd.testing.assert_frame_equal(read_table(path), table, check_exact=True)
-    peer = cpu_seconds(lambda: pd.read_csv(path), repeats)
-    ours = cpu_seconds(lambda: read_table(path), repeats)
-    print(f"{title}: read_table {ours:.2f} s, pandas.read_csv {peer:.2f} s, ratio {ours / peer:.2f}")
+    peer = seconds(lambda: pd.read_csv(path), repeats)
+    ours = seconds(lambda: read_table(path), repeats)
+    report(f"{title}: read_table / pandas.read_csv", ours / peer, detail=f"{ours:.2f} s, {peer:.2f} s")
 
 
 def main() -> None:
@@ -60,9 +50,10 @@ def main() -> None:
         compare("No blanks", table, path, args.repeats)
         compare("Blanks in the last column", table.assign(debt=table.debt.mask(table.age > 80)), path, args.repeats)
         numbers = list(table.select_dtypes("number"))
-        streaming = cpu_seconds(lambda: sum(len(chunk.frame) for chunk in read_chunks(path, numbers=numbers)), 1)
-    print(f"read_chunks {streaming:.2f} s")
-    print(f"write_csv {cpu_seconds(lambda: write_csv([table], io.StringIO()), 1):.2f} s")
+        streaming = seconds(lambda: sum(len(chunk.frame) for chunk in read_chunks(path, numbers=numbers)), 1)
+    report("read_chunks, seconds", streaming)
+    ours, peer = seconds(lambda: write_csv([table], io.StringIO()), 1), seconds(lambda: table.to_csv(index=False), 1)
+    report("write_csv / DataFrame.to_csv", ours / peer, detail=f"{ours:.2f} s, {peer:.2f} s")
 
 
 if __name__ == "__main__":
