@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,9 @@ def test_notes_say_what_was_done(save, caplog):
         ("Report,Staff\nDate,2024-01-05\n\nname,age\nA,1\nB,2\nC,3\n", ["name", "age"], 3),
         ("grade,n\ngood,1\nbad,2\naverage,3\n", ["grade", "n"], 3),
         ("a,b\n", ["a", "b"], 0),
+        (",a\nfrog,X\ndog,\nreed,X\n", ["column_1", "a"], 3),
+        (",a\nfrog,1\ndog,0\n", ["column_1", "a"], 2),
+        (",Staff\nname,age\nA,1\nB,2\n", ["name", "age"], 2),
     ],
 )
 def test_the_header_is_found(save, content, names, n_rows):
@@ -268,6 +272,35 @@ def test_a_workbook(save, monkeypatch):
         read_table(path)
 
 
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_workbooks(suffix):
+    path = Path(__file__).with_name("workbooks") / f"staff.{suffix}"
+    table = TABLE.assign(ok=["TRUE", "FALSE", "FALSE"], day=["2024-02-01", "2024-02-13", "1999-12-31"])
+    assert_frame_equal(read_table(path), table)
+    assert_frame_equal(streamed(path, numbers=["age", "pay"], chunk_rows=2), table)
+
+
+def test_gzip_has_a_limit(save, monkeypatch):
+    monkeypatch.setattr("pellucid.table.reading.MAX_GZIP_BYTES", 1000)
+    assert len(read_table(save(gzip.compress(b"a,b\n" + b"1,2\n" * 500)))) == 500
+    with pytest.raises(PellucidError, match=r"unpacks to over .* Unpack it first"):
+        read_table(save(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("code", ["007", '"007"', "12345678901234567"])
+@pytest.mark.parametrize("place", range(4))
+def test_a_late_code_keeps_only_its_column_as_text(save, place, code, encoding):
+    late = ",".join(code if column == place else "0" for column in range(4))
+    table = read_table(save(("a,b,c,d\n" + "5,10,0,300\n21,3,100,4\n" * 600 + late).encode(encoding)))
+    assert table.iloc[-1].tolist() == [code.strip('"') if column == place else 0 for column in range(4)]
+
+
+def test_leading_zeros_are_traced_to_their_column_across_blocks():
+    content = "a,b,c,d,e\n" + '1,"x,y",0.05,10,100\n' * 60_000 + '1,"x,y",0.05,010,100\n'
+    assert Delimited(io.BytesIO(content.encode()), "utf-8", ",", None)._scan(1, 5) == (4 * 60_001, {3})
+
+
 def test_parquet(save):
     path = save(TABLE.set_axis([5, 3, 9]).to_parquet())
     assert_frame_equal(read_table(path), TABLE)
@@ -316,7 +349,7 @@ def test_delimiters_are_counted_as_a_csv_reader_splits_them():
     cells = ["".join(rng.choice(list('ab,"\n'), size)) for size in rng.integers(0, 150, 300)]
     content = pd.DataFrame(rng.choice(cells, (3000, 3))).to_csv(index=False).encode()
     source = Delimited(io.BytesIO(content), "utf-8", ",", None)
-    assert source._count_delimiters(1) == sum(len(row) - 1 for row in source.rows()) - 2 == 6000
+    assert source._scan(1, 3)[0] == sum(len(row) - 1 for row in source.rows()) - 2 == 6000
 
 
 def test_a_long_run_of_digits_in_a_text_column_stays_as_written(save):

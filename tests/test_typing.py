@@ -184,6 +184,27 @@ def test_dates(cells, first):
     assert notes[0].startswith("Read as dates: 'day'")
 
 
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("20. 6. 2020", "2020-06-20"),
+        ("2020.06.20.", "2020-06-20"),
+        ("2020年6月20日", "2020-06-20"),
+        ("2020-Jun-20", "2020-06-20"),
+        ("20. June 2020", "2020-06-20"),
+        ("20th of June 2020", "2020-06-20"),
+        ("6/2020", "2020-06-01"),
+        ("20JUN2020:15:30:00", "2020-06-20 15:30:00"),
+        ("Sat Jun  6 15:30:00 2020", "2020-06-06 15:30:00"),
+        ("6/20/2020 3:30\u202fPM", "2020-06-20 15:30:00"),
+        ("June 20, 2020 at 12:30 a.m.", "2020-06-20 00:30:00"),
+    ],
+)
+def test_dates_as_other_programs_write_them(text, moment):
+    table, _ = infer({"day": [text, "1999-01-01"]})
+    assert format_date(table[0][0]) == moment
+
+
 def test_day_or_month_first_is_never_guessed():
     X = {"day": ["01/02/2020", "03/04/2020"]}
     with pytest.raises(PellucidError, match=r"day or month first.*day=date-dmy"):

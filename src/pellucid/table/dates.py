@@ -20,24 +20,28 @@ _MONTHS = {name[:n]: number for number, name in enumerate(_MONTH_NAMES.split(), 
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|\d{8}$")
 _TIME = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
+    r"(?:(?:[T:]|,? (?:at )?)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?(?: of)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _FORMS = [
     re.compile(form + _TIME, re.IGNORECASE | re.ASCII)
     for form in (
         r"(?!\d\.|\d\d\.\d\.\d\d$)(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)" + _YEAR,  # not 1.2.10
-        r"(?P<first>\d)\.(?P<second>\d\d?)\.(?P<year>\d{4})",
+        r"(?P<first>\d\d?)\. ?(?P<second>\d\d?)\. ?(?P<year>\d{4})\.?",
+        r"(?P<year>\d{4})[.年] ?(?P<month>\d\d?)[.月] ?(?P<day>\d\d?)[.日]?",
+        r"(?P<year>\d{4})[- /](?P<month>[a-z]{3,9})[- /](?P<day>\d\d?)",
         r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
         _WEEKDAY + _DAY_OF_MONTH + r"[- /]?(?P<month>[a-z]{3,9})[.,]?[- /]?" + _YEAR,
         _WEEKDAY + r"(?P<month>[a-z]{3,9})\.?[- ]" + _DAY_OF_MONTH + r",?[- ]" + _YEAR,
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
         r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
     )
 ]
+_YEAR_LAST = re.compile(r"( \d\d:\d\d:\d\d(?: UTC| GMT)?)( \d{4})$")  # as C's ctime writes it
 
 
 def format_date(days: float) -> str:
@@ -72,6 +76,9 @@ def find_order(day_first: Floats, month_first: Floats, column: str, cure: str) -
 def _readings(text: str) -> tuple[float, float]:
     if _ISO.match(text) and (days := _from_iso(text)) == days:
         return days, days
+    text = " ".join(text.split())
+    if ":" in text:
+        text = _YEAR_LAST.sub(r"\2\1", text)
     for form in _FORMS:
         if match := form.fullmatch(text):
             parts = match.groupdict()
@@ -89,7 +96,7 @@ def _from_parts(parts: dict[str, str], day: str, month: str) -> float:
         year += 1900 if year >= _FIRST_SHORT_YEAR else 2000
     hour = int(parts["hour"] or 0)
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
+        hour = hour % 12 + 12 * (parts["half"].lower() == "p")
     date = f"{year:04}-{_MONTHS.get(month.lower(), month):0>2}-{day:0>2}"
     return _from_iso(f"{date}T{hour:02}{parts['rest'] or ':00'}{parts['zone'] or ''}")
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
+from pellucid.arrays import Array
 from pellucid.errors import PellucidError
 from pellucid.table.layout import Layout, Row, check_width, log
 from pellucid.table.numbers import BLANK_SPELLINGS, is_number
@@ -110,6 +111,8 @@ class Delimited:
         """Read all rows at once, ``plain`` columns as numbers, or give None unless each is as long as the first."""
         n_cells = len(first)
         numbers = {position for name, position in zip(layout.names, layout.positions, strict=True) if name in plain}
+        n_delimiters, padded = self._scan(layout.start, n_cells)
+        numbers -= padded
         # pandas is faster where it finds out for itself that a column is text.
         texts = {p for p, cell in enumerate(first) if p not in numbers and not _SURELY_TEXT.match(cell)}
         try:
@@ -123,7 +126,7 @@ class Delimited:
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             return None
         # pandas may pad a short row or cut a long one, and does not say so.
-        if self._count_delimiters(layout.start) != len(frame) * (n_cells - 1):
+        if n_delimiters != len(frame) * (n_cells - 1):
             return None
         if frame.drop(columns=layout.positions).notna().any(axis=None):
             return None
@@ -154,12 +157,17 @@ class Delimited:
             )
         return frame
 
-    def _count_delimiters(self, start: int) -> int:
-        """Count those outside quotes, from row ``start`` on. A stray quote only costs a closer reading."""
+    def _scan(self, start: int, n_cells: int) -> tuple[int, set[int]]:
+        """Count the delimiters outside quotes from row ``start`` on, and find the columns that may hold a 007.
+
+        A stray quote only costs a closer reading.
+        """
         count = -sum(len(row) - 1 for row in islice(self.rows(), start) if row) - self._has_sep_line
         quoted = 0
+        wide = len("00".encode(self._encoding)) - len("0".encode(self._encoding)) > 1
+        padded = np.full(n_cells, wide)
         self._stream.seek(0)
-        while block := self._stream.read(1 << 19):
+        while block := self._stream.read(1 << 19) + self._stream.readline(_MAX_LINE):
             codes = np.frombuffer(block + bytes(-len(block) % 64), np.uint8)
             delimiters, inside = (
                 np.packbits(codes == ord(self.dialect[key]), bitorder="little").view("<u8")
@@ -169,9 +177,16 @@ class Delimited:
             for shift in (1, 2, 4, 8, 16, 32):
                 inside ^= inside << shift
             before = np.bitwise_xor.accumulate(np.append(np.uint64(quoted), inside >> 63))
-            count += int(np.bitwise_count(delimiters & ~(inside ^ -before[:-1])).sum())
+            delimiters &= ~(inside ^ -before[:-1])
+            counts = np.bitwise_count(delimiters)
+            if len(zeros := _leading_zeros(codes, ord(self.dialect["delimiter"]))):
+                # All rows have as many delimiters, so the number of those before a byte tells its column.
+                later = np.bitwise_count(delimiters[zeros >> 6] >> (zeros & 63).astype(np.uint64))
+                padded[(count + counts.cumsum(dtype=np.int64)[zeros >> 6] - later) % max(n_cells - 1, 1)] = True
+            count += int(counts.sum())
             quoted = int(before[-1])
-        return count
+        padded[-1] |= padded[0]  # no delimiter parts a row's last cell from the next row's first
+        return count, set(np.flatnonzero(padded).tolist())
 
     @contextmanager
     def _body(self, start: int) -> Iterator[TextIO]:
@@ -180,6 +195,12 @@ class Delimited:
             for _ in range(start):
                 next(reader, None)
             yield text
+
+
+def _leading_zeros(codes: Array, delimiter: int) -> Array:
+    """Give the places of the zeros that start a cell or a word and have a digit after them."""
+    starts = np.append(True, (codes[:-2] <= ord('"')) | (codes[:-2] == delimiter))
+    return np.flatnonzero(starts & (codes[:-1] == ord("0")) & (codes[1:] - np.uint8(ord("0")) < 10))
 
 
 def _find_dialect(lines: list[str], delimiter: str | None) -> dict[str, Any]:

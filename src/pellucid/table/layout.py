@@ -114,9 +114,7 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
     """Pass over titles, which fill few columns, and over the lesser of several rows of labels."""
     body = [head[line] for line in lines[len(lines) // 2 :][:_SAMPLE_ROWS]]
     n_used = len({position for row in body for position in filled(row)})
-    wide = [
-        line for line in lines[:_SAMPLE_ROWS] if 2 * len(filled(head[line])) > n_used and len(head[line]) >= width - 1
-    ]
+    wide = [line for line in lines[:_SAMPLE_ROWS] if _spans(head[line], n_used) and len(head[line]) >= width - 1]
     if not wide or wide[0] > lines[:_MAX_TITLE_ROWS][-1]:
         return lines[0]
     top = wide[0]
@@ -133,6 +131,11 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
         if labels and better and (numeric or apart) and not _is_units(row, body):
             top = line
     return top
+
+
+def _spans(row: Row, n_used: int) -> bool:
+    """Tell a row that fills most columns, or both but for the empty corner over the names of the rows."""
+    return 2 * len(filled(row)) > n_used or (len(row) == n_used == 2 and filled(row) == [1])
 
 
 def _shares_a_word(row: Row, below: list[Row]) -> bool:

@@ -19,7 +19,12 @@ from pellucid.table.delimited import Delimited, decoded, find_encoding
 from pellucid.table.layout import COMMENT_STARTS, Layout, Row, find_layout
 from pellucid.table.numbers import Mark
 from pellucid.table.tidy import FOOTER_ROWS, Converter, batches, footer_length, is_filler
+from pellucid.table.totals import Totals
 from pellucid.table.typed_files import Parquet, is_arff, read_arff
+
+# A gzip file may unpack to this size or to this many times its own, whichever is more.
+MAX_GZIP_BYTES = 250_000_000
+MAX_GZIP_RATIO = 200
 
 _HEAD_ROWS = 1_000
 _HEAD_CELLS = 200_000
@@ -90,11 +95,21 @@ def read_table(
             return frame.astype(dict.fromkeys(_text_columns(text, list(frame.columns)), "str"))
         head, layout, converter = _survey(source, options, ())
         numbers = set(layout.names) - _text_columns(text, layout.names)
-        cells = _read_regular(source, head, layout, converter, numbers) if isinstance(source, Delimited) else None
-        if cells is None:
-            parts = batches(source.rows(), layout, max(1, _BATCH_CELLS // len(layout.names)))
-            cells = pd.concat([part.mask(part == "").astype("str") for part in parts], ignore_index=True)
-        return converter.convert(cells, numbers, keep_codes=True)
+        regular = _read_regular(source, head, layout, converter, numbers) if isinstance(source, Delimited) else None
+        cells = _read_tidily(source, layout) if regular is None else regular
+        frame = converter.convert(cells, numbers, keep_codes=True)
+        totals = Totals()
+        if places := totals.find(cells, frame):
+            # A total's label or gaps must not decide a column's type.
+            cells = cells if regular is None else _read_tidily(source, layout)
+            frame = converter.convert(cells.drop(index=places).reset_index(drop=True), numbers, keep_codes=True)
+        totals.report()
+        return frame
+
+
+def _read_tidily(source: _Grid, layout: Layout) -> pd.DataFrame:
+    parts = batches(source.rows(), layout, max(1, _BATCH_CELLS // len(layout.names)))
+    return pd.concat([part.mask(part == "").astype("str") for part in parts], ignore_index=True)
 
 
 def read_chunks(
@@ -136,8 +151,12 @@ def _pieces(
         yield source, source
     else:
         _, layout, converter = _survey(source, options, known)
+        totals = Totals()
         for cells in batches(source.rows(), layout, max(1, min(size, _BATCH_CELLS // len(layout.names)))):
-            yield cells, converter.convert(cells, numbers, keep_codes=False)
+            frame = converter.convert(cells, numbers, keep_codes=False)
+            places = totals.find(cells, frame)
+            yield (cells.drop(index=places), frame.drop(index=places)) if places else (cells, frame)
+        totals.report()
 
 
 @contextmanager
@@ -151,7 +170,7 @@ def opened(path: FilePath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
                 pipe, raw = raw, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, raw)
             packed = _magic(raw).startswith(b"\x1f\x8b")
-            yield cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=raw, mode="rb"))) if packed else raw, raw
+            yield stack.enter_context(_unpacked(raw)) if packed else raw, raw
     except FileNotFoundError:
         near = suggestion(file.name, (other.name for other in islice(file.parent.glob("*"), 2_000)))
         raise PellucidError(f"The file {path} does not exist.{near}") from None
@@ -161,6 +180,19 @@ def opened(path: FilePath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         raise PellucidError(f"Cannot read {path}: {error.strerror or error}.") from error
     except PellucidError as error:
         raise PellucidError(f"{path}: {error}") from error.__cause__
+
+
+def _unpacked(raw: IO[bytes]) -> IO[bytes]:
+    limit = max(MAX_GZIP_BYTES, MAX_GZIP_RATIO * raw.seek(0, 2))
+    raw.seek(0)
+    stream = gzip.GzipFile(fileobj=raw, mode="rb")
+    # The size that the file declares wraps at 4 GB, so it is measured.
+    if stream.seek(limit + 1) > limit:
+        raise PellucidError(
+            f"The gzip file unpacks to over {limit:,} bytes, which is the limit for one of its size. Unpack it first."
+        )
+    stream.seek(0)
+    return cast(IO[bytes], stream)
 
 
 def _magic(stream: IO[bytes]) -> bytes:
@@ -218,9 +250,7 @@ def _read_regular(
     converter.observe(sample)
     plain = {name for name in numbers if converter.is_plain(name, sample[name])}
     cells = source.read_regular(layout, plain, rows[0])
-    if cells is not None and (
-        doubtful := {name for name in plain if _needs_text(cells[name], sample[name], converter)}
-    ):
+    if cells is not None and (doubtful := {name for name in plain if _needs_text(cells[name], converter)}):
         cells = source.read_regular(layout, plain - doubtful, rows[0])
     if cells is None:
         return None
@@ -234,18 +264,10 @@ def _read_regular(
     return None if footer_length(_as_rows(cells.tail(2 * FOOTER_ROWS))) else cells
 
 
-def _needs_text(column: "pd.Series", sample: "pd.Series", converter: Converter) -> bool:
-    """Tell whether later rows belie a plain start: codes of one width lost a zero, or a doubtful 1.234 came."""
-    if column.dtype.kind == "O":
-        return False
-    written = [cell for cell in sample if cell]
-    width = len(written[0])
-    if (
-        width > 2
-        and all(len(cell) == width and cell.isdecimal() for cell in written)
-        and column.min() < 10 ** (width - 1)
-    ):
-        return True
+def _needs_text(column: "pd.Series", converter: Converter) -> bool:
+    """Tell whether later rows belie a plain start: a code of 17 digits, or a doubtful 1.234."""
+    if column.dtype.kind == "i":
+        return bool(column.max() >= 10**16)
     return column.dtype.kind == "f" and not converter.trusts_points(str(column.name))
 
 

@@ -11,10 +11,11 @@ from pellucid.arrays import Array
 from pellucid.errors import PellucidError, counted
 from pellucid.table.layout import Layout, Row, filled, is_comment, log
 from pellucid.table.numbers import Mark, is_blank, is_number, parse_numbers, shown_mark, shown_unit, unclear_mark
+from pellucid.table.totals import TOTAL_WORDS
 
 FOOTER_ROWS = 20
 _SAMPLE_CELLS = 100
-_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|somme|итого|всего)(?: ?\(.*\))?:?")
+_TOTAL = re.compile(rf"(?i){TOTAL_WORDS}(?: ?\(.*\))?:?")
 _AVERAGE = re.compile(r"(?i)(?:average|mean):?")
 _ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
 _RULE = re.compile(r"[-=_+:| ]*(?:---|===)[-=_+:| ]*")

@@ -31,7 +31,7 @@ class Sheet:
             self._sheet = _choose(CalamineWorkbook.from_filelike(stream), sheet)
         except PasswordError as error:
             raise PellucidError("The workbook has a password. Save a copy without one.") from error
-        except (CalamineError, zipfile.BadZipFile) as error:
+        except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
             raise PellucidError(
                 f"The file is a damaged workbook or another kind of archive ({error}). Save it again, or unpack it."
             ) from error
