@@ -1,6 +1,9 @@
 import csv
 import io
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,6 +36,31 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(old, raised, seen):
         out.write(b"new")
         raise raised
     assert [path.read_text() for path in old.parent.iterdir()] == ["old"]
+
+
+KILLED_SAVE = """
+import os, resource, signal, sys
+from pellucid import load
+model = load(sys.argv[1])
+sys.dont_write_bytecode = True
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+if sys.argv[3] == "while writing":  # the system kills a process at the byte where its file outgrows the limit
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+else:
+    os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+model.save(sys.argv[2])
+"""
+
+
+@posix
+@pytest.mark.parametrize("when", ["while writing", "once written"])
+def test_a_process_killed_while_saving_leaves_the_old_file_whole(old, when):
+    model = Path(__file__).with_name("models") / "rulenet.json"
+    assert subprocess.run([sys.executable, "-c", KILLED_SAVE, model, old, when], check=False).returncode < 0
+    assert old.read_text() == "old"
+    (draft,) = old.parent.glob(".pellucid-*.tmp")
+    assert draft.stat().st_size >= 1000
 
 
 @posix

@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from pellucid.network.activations import Record
-from pellucid.network.graph import Blank, Category, Network, Number, Unit
+from pellucid.network.activations import Piecewise, Record
+from pellucid.network.graph import Blank, Category, Network, Node, Number, Unit
 from pellucid.network.summaries import Summaries
 from pellucid.table.schema import Column, Label
 
 FORMAT = 1
+_DEEPEST_AND = 100
+_LARGEST = 1e100  # a product of three such factors is still finite
 
 
 class Edit(Record, frozen=True):
@@ -69,6 +71,8 @@ class Spec(Record, frozen=True):
         for column in self.columns:
             if not all(0 <= level < len(column.levels) for _, level in column.spellings):
                 raise ValueError(f"a spelling in column {column.name!r} has no level")
+        self._check_magnitudes()
+        _check_nesting(self.network)
         self.summaries.check(self.columns)
         for index, node in enumerate(self.network.nodes):
             if isinstance(node, Unit):
@@ -82,8 +86,37 @@ class Spec(Record, frozen=True):
             if isinstance(node, Category) and not (node.levels and set(node.levels) <= set(range(len(column.levels)))):
                 raise ValueError(f"node {index} tests a level that its column lacks")
 
+    def _check_magnitudes(self) -> None:
+        if not all(0 <= rows <= _LARGEST for line in (self.class_rows, *self.line_rows) for rows in line):
+            raise ValueError("a count of rows is negative or too large")
+        if not 1 / _LARGEST <= self.network.scale <= _LARGEST:
+            raise ValueError("the network's scale is too small or too large")
+        for index, node in enumerate(self.network.nodes):
+            if max(map(abs, _factors(node))) > _LARGEST:
+                raise ValueError(f"node {index} has a weight or a height over {_LARGEST:g}")
+
     @property
     def handicaps(self) -> list[float]:
         """What each class's score must make up before it can win. This is how the cut-off acts."""
         lead = math.log(self.cutoff / (1 - self.cutoff)) / self.network.scale
         return [round(lead, 10) if k == self.positive else 0.0 for k in range(len(self.classes))]
+
+
+def _check_nesting(network: Network) -> None:
+    """A page repeats all that a line is nested under, so its size grows with the square of the depth."""
+    depths: dict[int, int] = {}
+    for index, node in enumerate(network.nodes):
+        if isinstance(node, Unit) and node.join == "product":
+            depths[index] = 1 + max(depths.get(source, 0) for source in node.sources)
+            if depths[index] > _DEEPEST_AND:
+                raise ValueError(f"node {index} nests over {_DEEPEST_AND} products")
+
+
+def _factors(node: Node) -> list[float]:
+    """Give the numbers that scale a node's output, and not those in its column's own units."""
+    if isinstance(node, Blank):
+        return [1.0]
+    factors = [node.bias, *node.weights] if isinstance(node, Unit) else [node.blank]
+    if not isinstance(node, Category) and isinstance(shape := node.activation, Piecewise):
+        factors += [shape.slope_before, shape.slope_after, *(y for k in shape.knots for y in (k.before, k.after))]
+    return factors

@@ -1,0 +1,43 @@
+"""Model files of format 1, with the predictions that they gave when they were saved. Never write them again."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+
+import pellucid
+from pellucid.estimators.methods import METHODS
+
+MODELS = Path(__file__).with_name("models")
+FILES = sorted(MODELS.glob("*.json"))
+ROWS = pd.read_csv(MODELS / "rows.csv")
+
+each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+
+
+def test_every_method_has_a_file():
+    assert {pellucid.load(path).spec.recipe.method for path in FILES} == set(METHODS)
+
+
+@each_file
+def test_it_predicts_what_it_did(path):
+    model, saved = pellucid.load(path), pd.read_csv(path.with_suffix(".csv"))
+    assert model.predict(ROWS).tolist() == saved.pop("prediction").tolist()
+    assert [f"p_{label}" for label in model.classes_] == list(saved)
+    np.testing.assert_allclose(model.predict_proba(ROWS), saved, rtol=1e-9, atol=1e-12)
+
+
+@each_file
+def test_nothing_in_it_is_lost(path):
+    assert json.loads(msgspec.json.encode(pellucid.load(path).spec)) == json.loads(path.read_bytes())
+
+
+def test_edits_dates_and_codes_keep_their_meaning():
+    model = pellucid.load(MODELS / "rulenet-edited.json")
+    assert model.spec.cutoff == 0.35
+    assert [edit.verb for edit in model.spec.recipe.edits] == ["drop_line", "refit", "with_base_rate", "with_cutoff"]
+    for words in ("First sign", "-999", "2020-"):
+        assert words in str(model.rules())
