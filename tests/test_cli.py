@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from numba import njit
 
 import pellucid
 from pellucid.cli import console, main, streaming
@@ -177,9 +178,57 @@ def test_notes_and_warnings_go_to_standard_error_once(run, loans):
     assert "Note:" not in out and "Warning:" not in out
 
 
-def test_the_first_fit_says_that_it_compiles(run, loans, monkeypatch):
-    monkeypatch.setattr("pellucid.builders.rulenet.is_compiled", lambda: False)
+def test_a_fit_that_compiles_says_so_once(run, loans, monkeypatch):
+    run(*FIT)
+    assert "Compiling" not in run(*FIT).err
+    rules = pellucid.Model.rules
+    monkeypatch.setattr(pellucid.Model, "rules", lambda model: [njit(lambda: 0)(), njit(lambda: 1)(), rules(model)][2])
     assert run(*FIT).err.count("Compiling") == 1
+
+
+@pytest.mark.parametrize(("test", "message"), [("absent.csv", "absent.csv"), ("unlabelled.csv", "no column 'late'")])
+def test_a_bad_test_file_is_refused_before_the_fit(run, loans, test, message):
+    loans.drop(columns="late").to_csv("unlabelled.csv", index=False)
+    status, out, err = run(*FIT, "--test", test)
+    assert (status, out, message in err, list(Path().glob("*.json"))) == (2, "", True, [])
+
+
+@pytest.mark.parametrize(("options", "kind"), [((), "ignore"), (("--type", "[low]=category"), "category")])
+def test_the_column_of_groups_is_an_input_only_on_request(run, loans, options, kind):
+    status, out, err = run(*FIT, "--group-by", "[low]", *options)
+    assert (status, "each [low] in one fold" in out, "not an input" in err) == (0, True, not options)
+    assert pellucid.load("loans.model.json").spec.columns[1].kind == kind
+
+
+def test_a_fold_that_fails_costs_only_the_scores(run, loans, monkeypatch):
+    fit = pellucid.RuleNetClassifier.fit
+
+    def fussy(self, X, *rest, **options):
+        if len(X) < len(loans):
+            raise pellucid.PellucidError("Out of reach.")
+        return fit(self, X, *rest, **options)
+
+    monkeypatch.setattr(pellucid.RuleNetClassifier, "fit", fussy)
+    status, out, err = run(*FIT)
+    assert (status, "Start at" in out, "AUC" in out) == (0, True, False)
+    assert re.search("Warning: .* no held-out scores.* Out of reach", err)
+
+
+def test_a_moved_cutoff_is_judged_by_sensitivity_and_specificity(run, loans):
+    test = loans[:120]
+    test.to_csv("test.csv", index=False)
+    out = run(*FIT, "--positive", "no", "--cutoff", 0.2, "--test", "test.csv").out
+    right = (pellucid.load("loans.model.json").predict(test) == test.late).groupby(test.late).mean()
+    assert f"sensitivity is {right['no']:.3f} and specificity {right['yes']:.3f}." in out
+
+
+def test_a_refit_takes_weights(run, loans, model):
+    weights = np.where(loans.late == "yes", 5, 1)
+    loans.assign(n=weights).to_csv("weighted.csv", index=False)
+    out = run("edit", "model.json", "--out", "new.json", "--refit", "--data", "weighted.csv", "--weight", "n").out
+    assert (
+        out == f"{model.refit(loans, loans.late, weights).rules()}\n" != f"{model.refit(loans, loans.late).rules()}\n"
+    )
 
 
 def test_predict_gives_the_input_then_the_results(run, loans, model, small_chunks):

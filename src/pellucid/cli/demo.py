@@ -8,10 +8,12 @@ def demo() -> None:
     """Learn rules from a sample table. Nothing is written."""
     from sklearn.datasets import load_breast_cancer
 
-    from pellucid.cli.training import Labelled, present, train
+    from pellucid.cli.labelled import Labelled
+    from pellucid.cli.training import present, train
 
     console.note("The table is the Wisconsin breast cancer data that comes with scikit-learn.")
     bunch = load_breast_cancer(as_frame=True)
     data = Labelled(bunch.data, bunch.target.map(dict(enumerate(bunch.target_names.tolist()))).rename("diagnosis"))
-    present(train(data, METHOD, RUNNING), data, RUNNING)
+    with RUNNING.workers():
+        present(train(data, METHOD, RUNNING), data, RUNNING)
     console.tell("Now try a table of your own: pellucid fit FILE --target COLUMN")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from pellucid.cli import console
-from pellucid.cli.options import ModelFile
+from pellucid.cli.options import ModelFile, Whole
 from pellucid.errors import PellucidError
 
 
@@ -16,7 +16,7 @@ def export(
     dialect: str | None = None,
     table: str | None = None,
     key: list[str] | None = None,
-    reasons: int | None = None,
+    reasons: Whole | None = None,
     out: Path | None = None,
 ) -> None:
     """Write a model as a SQL query, a Python module or an ONNX file, to score rows without Pellucid.

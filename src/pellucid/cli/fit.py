@@ -56,10 +56,13 @@ def fit(
     if report is None and reporting != REPORTING:
         raise PellucidError("--by, --show-values and --refits are for the report. Give --report FILE too.")
     judging.check_folds(running.folds, report is not None)
-    from pellucid.cli.training import check_columns, present, present_report, read_labelled, train
+    from pellucid.cli.labelled import check_columns, read_labelled
+    from pellucid.cli.training import present, present_report, train
 
-    data = read_labelled(file, roles, reading)
-    check_columns(data.X, file, judging.group_by, judging.time_by, None if judging.test else reporting.by)
+    data = read_labelled(file, roles, reading, judging)
+    if judging.test:
+        data = data.with_test(judging.test, reading)
+    check_columns(data.X if data.test is None else data.test[0], judging.test or file, reporting.by)
     with running.workers():
         model = train(data, method, running, deciding)
         # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
@@ -67,9 +70,9 @@ def fit(
         model.save(path)
         console.tell(f"Saved the model to {path}")
         if report is None:
-            present(model, data, running, judging, reading)
+            present(model, data, running, judging)
         else:
-            present_report(model, data, running, judging, reading, reporting, report)
+            present_report(model, data, running, judging, reporting, report)
 
 
 def _check_outputs(out: Path, report: Path | None, inputs: list[Path]) -> None:

@@ -1,21 +1,91 @@
-"""A file of labelled rows for a model that is already fitted."""
+"""Files of labelled rows: to learn from, or for a model that is already fitted."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
-from pellucid.cli.options import Reading
+from pellucid.arrays import Array
+from pellucid.cli import console
+from pellucid.cli.options import Reading, Roles, Splitting
 from pellucid.errors import PellucidError, suggestion
 from pellucid.network.spec import Spec
+from pellucid.table.encoding import encode_table
+from pellucid.table.frames import as_frame
 from pellucid.table.reading import read_table
+from pellucid.table.schema import Column
+
+Rows: TypeAlias = tuple[pd.DataFrame, "pd.Series[Any]"]
+_LISTED = 12  # columns named in a message
 
 
-def read_for(spec: Spec, file: Path, reading: Reading) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
+@dataclass(frozen=True)
+class Labelled:
+    X: pd.DataFrame
+    y: "pd.Series[Any]"
+    weights: Array | None = None
+    column_types: dict[str, str] | None = None
+    test: Rows | None = None
+
+    def with_test(self, file: Path, reading: Reading) -> Self:
+        """Read the test table before any fit, keeping as text the columns that are text here."""
+        text = [str(name) for name, dtype in self.X.dtypes.items() if not is_numeric_dtype(dtype)]
+        return replace(self, test=_read_rows(file, reading, str(self.y.name), text))
+
+
+def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitting) -> Labelled:
+    kinds = roles.column_types
+    table = _read(file, reading, [name for name, kind in kinds.items() if kind not in ("number", "ignore")])
+    check_columns(table, file, roles.target)
+    if table.shape[1] == 1:
+        raise PellucidError(f"{file} has no column besides {roles.target!r}. If it should have, give --delimiter.")
+    if kinds.pop(roles.target, "category") != "category":
+        raise PellucidError(f"The target {roles.target!r} can only have the kind category, which keeps it as written.")
+    weights = None
+    if roles.weight is not None:
+        if roles.weight == roles.target:
+            raise PellucidError(f"{roles.target!r} cannot be both the target and the weight.")
+        weights = read_weights(table, roles.weight, file)
+        kinds[roles.weight] = "ignore"
+    X, group = table.drop(columns=roles.target), splitting.group_by
+    check_columns(X, file, group, splitting.time_by)
+    if group is not None and group not in kinds:
+        kinds[group] = "ignore"
+        console.note(f"{group!r} groups the rows, so it is not an input.")
+    return Labelled(X, table[roles.target], weights, kinds or None)
+
+
+def read_weights(table: pd.DataFrame, name: str, file: Path) -> Array:
+    check_columns(table, file, name)
+    return encode_table(as_frame(table), [Column(name, "number")], [0])[0]
+
+
+def read_for(spec: Spec, file: Path, reading: Reading) -> Rows:
+    text = [column.name for column in spec.columns if column.kind in ("category", "date")]
+    return _read_rows(file, reading, spec.target, text)
+
+
+def _read_rows(file: Path, reading: Reading, target: str, text: Sequence[str]) -> Rows:
+    table = _read(file, reading, text)
+    if target not in table.columns:
+        raise PellucidError(
+            f"{file} has no column {target!r}, which the model predicts.{suggestion(target, table.columns)}"
+        )
+    return table.drop(columns=target), table[target]
+
+
+def _read(file: Path, reading: Reading, text: Sequence[str]) -> pd.DataFrame:
     options = reading.keywords
-    options["text"] = [column.name for column in spec.columns if column.kind in ("category", "date")]
-    table = read_table(file, **options)
-    if spec.target not in table.columns:
-        near = suggestion(spec.target, table.columns)
-        raise PellucidError(f"{file} has no column {spec.target!r}, which the model predicts.{near}")
-    return table.drop(columns=spec.target), table[spec.target]
+    options["text"] = text
+    return read_table(file, **options)
+
+
+def check_columns(table: pd.DataFrame, file: Path, *wanted: str | None) -> None:
+    name = next((name for name in wanted if name is not None and name not in table.columns), None)
+    if name is not None:
+        names = list(table.columns)
+        listed = ", ".join(map(repr, names[:_LISTED])) + (f", ..., {names[-1]!r}" if len(names) > _LISTED else "")
+        raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, names) or f' It has {listed}.'}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter, validators
 
 from pellucid.cli import console
-from pellucid.cli.options import READING, Reading, Whole, pairs
+from pellucid.cli.options import READING, Reading, Whole, lists, pairs
 from pellucid.errors import PellucidError, counted
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Columns:
     """The column that names the objects. [default: the first, if it looks the part]"""
     bins: Whole | None = None
     """How many ranges a number column is cut into. [default: 3]"""
-    cut: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=CUTS", show_default=False)] = ()
+    cuts: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=A,B", show_default=False)] = ()
     """Your own cuts of a column, as in age=18,65. May be repeated."""
     blanks: bool | None = None
     """Give each column with blanks the attribute "is blank"."""
@@ -34,11 +34,10 @@ class Columns:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        cuts = pairs(self.cut, "--cut", "COLUMN=CUTS, as in age=18,65")
         return {
             "objects": self.objects,
             "bins": self.bins,
-            "cuts": {name: points.split(",") for name, points in cuts.items()} or None,
+            "cuts": lists(self.cuts, "--cuts", "COLUMN=A,B, as in age=18,65") or None,
             "blanks": self.blanks,
             "column_types": pairs(self.type, "--type", "COLUMN=KIND, as in zip=category") or None,
         }
@@ -88,6 +87,7 @@ def lattice(
     max_drawn
         The most concepts in the diagram; of more, the most supported are drawn.
     """
+    from pellucid.cli.compiling import compiling_noted
     from pellucid.diagrams.hasse import draw_lattice
     from pellucid.fca import Context
     from pellucid.files import check_output
@@ -97,18 +97,19 @@ def lattice(
     if svg is not None:
         check_output(svg, [file])
     options = columns.keywords | dict(reading.keywords)
-    context, labels = (
-        (Context.read(file, **options), None) if target is None else Context.read_labelled(file, target, **options)
-    )
-    found = context.lattice(min_support, kind=kind, level=level, max_concepts=max_concepts)
-    if svg is not None:
-        draw_lattice(found, max_drawn).save(svg)
-        if len(found) > max_drawn:
-            console.note(f"{svg} shows the {max_drawn} most supported of {len(found):,} concepts. See --max-drawn.")
-    console.result(f"{counted(context.n_objects, 'object')}, {counted(context.n_attributes, 'attribute')}")
-    console.result(f"{counted(len(found), 'concept')}, {counted(len(found.edges), 'edge')}")
-    if top and found.concepts.supports.any():
-        console.result(_best(found, measure or ("support" if target is None else "f_measure"), top, labels))
+    with compiling_noted():
+        context, labels = (
+            (Context.read(file, **options), None) if target is None else Context.read_labelled(file, target, **options)
+        )
+        found = context.lattice(min_support, kind=kind, level=level, max_concepts=max_concepts)
+        if svg is not None:
+            draw_lattice(found, max_drawn).save(svg)
+            if len(found) > max_drawn:
+                console.note(f"{svg} shows the {max_drawn} most supported of {len(found):,} concepts. See --max-drawn.")
+        console.result(f"{counted(context.n_objects, 'object')}, {counted(context.n_attributes, 'attribute')}")
+        console.result(f"{counted(len(found), 'concept')}, {counted(len(found.edges), 'edge')}")
+        if top and found.concepts.supports.any():
+            console.result(_best(found, measure or ("support" if target is None else "f_measure"), top, labels))
 
 
 def _best(found: "Lattice", measure: str, top: int, labels: "pd.Series[Any] | None") -> str:

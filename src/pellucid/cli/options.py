@@ -1,8 +1,8 @@
 """Options that commands share. A field with its docstring is an option with its help."""
 
 import json
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
@@ -32,6 +32,10 @@ File = Annotated[Path, Parameter(help="A table: CSV, TSV, xlsx, Parquet or ARFF,
 ModelFile = Annotated[Path, Parameter(help="A model file written by pellucid fit.")]
 
 
+_SCORECARD = Parameter(group=Group("Constraints and scale of a rule network", sort_key=6))
+_OTHERS = Parameter(group=Group("Other methods", sort_key=9), show_choices=False)
+
+
 def _options(title: str, place: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=place))
 
@@ -45,7 +49,6 @@ class Roles:
     """A column that says how much each row counts."""
     type: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=KIND", show_default=False)] = ()
     """Overrule a column's kind: number, category, exact, date, date-dmy, date-mdy or ignore. May be repeated."""
-
     exclude: Annotated[tuple[str, ...], Parameter(metavar="COLUMN", show_default=False)] = ()
     """Leave a column out. May be repeated."""
 
@@ -59,49 +62,51 @@ class Roles:
 class Method:
     """Each field but `method` and `set` is the estimator's parameter of that name, and None leaves its default."""
 
-    method: Annotated[str, Parameter(help=f"How to build the network: {', '.join(METHODS)}.")] = "rulenet"
+    method: Annotated[str, Parameter(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = "rulenet"
     max_conditions: Whole | None = None
-    """The most tests that a reader will meet. [default: 10]"""
+    """The most tests on the page. [default: 10]"""
     max_depth: Whole | None = None
-    """The most conditions joined by AND. [default: 3]"""
+    """The most tests joined by AND. [default: 3]"""
     crisp: bool | None = None
-    """Use sharp cuts only, and no conditions that fade."""
-    monotone: Annotated[tuple[str, ...] | None, Parameter(metavar="COLUMN=up|down")] = None
-    """The positive class's chance may only go this way as the column rises. May be repeated."""
-    cuts: Annotated[tuple[str, ...] | None, Parameter(metavar="COLUMN=A,B")] = None
-    """Cut a column only at these values. May be repeated."""
-    special_codes: Annotated[tuple[str, ...] | None, Parameter(metavar="[COLUMN=]A,B", allow_leading_hyphen=True)] = (
-        None
-    )
-    """Values that are codes and no quantities, in one column or in all. May be repeated."""
-    min_rows: Whole | None = None
-    """The fewest training rows that a line may cover."""
-    points_to_double: float | None = None
-    """How many points double the odds. [default: 20]"""
-    base_score: float | None = None
-    """The points of a row whose odds are --base-odds. [default: 0]"""
-    base_odds: float | None = None
-    """The odds of the positive class at --base-score. [default: 1]"""
-    kind: Literal["conjunctive", "disjunctive"] | None = None
-    """For lattice and hypothesis: join conditions by AND, or by OR. [default: conjunctive]"""
-    depth: Annotated[str | None, Parameter(metavar="N")] = None
-    """For lattice: how many levels of concepts, or auto. [default: 3]"""
-    min_accuracy: float | None = None
-    """For transparent: the accuracy to keep, as in 0.95. [default: log loss within a standard error]"""
-    max_fan_in: Whole | None = None
-    """For transparent: the most conditions in one rule."""
-    rule_form: Literal["auto", "table", "m_of_n", "threshold", "piecewise", "formula"] | None = None
-    """For transparent: the form that rules should take. [default: auto]"""
-    combiner: str | None = None
-    """For committee: gp, mean, maximum, median, vote, borda, weighted_mean, templates or stacking. [default: gp]"""
-    time_limit: Annotated[float | None, Parameter(metavar="SECONDS")] = None
-    """For expansion and committee: take the best model so far after this long. It holds for each fold too."""
+    """Sharp cuts only, and no ramps."""
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
-    """With two classes, the one that points count towards. [default: 1, true or yes, else the rarer]"""
+    """The class that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
-    """How much a class counts. May be repeated. The word balanced makes all classes count alike."""
+    """How much a class counts, or the word balanced. May be repeated."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
-    """Any other parameter of the method's estimator, as in activation=rectifier. May be repeated."""
+    """Any other parameter of the method. May be repeated."""
+
+    monotone: Annotated[tuple[str, ...] | None, _SCORECARD, Parameter(metavar="COLUMN=up|down")] = None
+    """The chance may only go this way as the column rises. May be repeated."""
+    cuts: Annotated[tuple[str, ...] | None, _SCORECARD, Parameter(metavar="COLUMN=A,B")] = None
+    """Cut a column only here. May be repeated."""
+    special_codes: Annotated[
+        tuple[str, ...] | None, _SCORECARD, Parameter(metavar="[COLUMN=]A,B", allow_leading_hyphen=True)
+    ] = None
+    """Values that are codes and no quantities. May be repeated."""
+    min_rows: Annotated[Whole | None, _SCORECARD] = None
+    """The fewest rows that a line may cover."""
+    points_to_double: Annotated[float | None, _SCORECARD] = None
+    """Points that double the odds. [default: 20]"""
+    base_score: Annotated[float | None, _SCORECARD] = None
+    """The points at --base-odds. [default: 0]"""
+    base_odds: Annotated[float | None, _SCORECARD] = None
+    """The odds at --base-score. [default: 1]"""
+
+    kind: Annotated[Literal["conjunctive", "disjunctive"] | None, _OTHERS] = None
+    """lattice, hypothesis: conjunctive or disjunctive."""
+    depth: Annotated[str | None, _OTHERS, Parameter(metavar="N")] = None
+    """lattice: levels of concepts, or auto. [default: 3]"""
+    min_accuracy: Annotated[float | None, _OTHERS] = None
+    """transparent: the accuracy to keep, as in 0.95."""
+    max_fan_in: Annotated[Whole | None, _OTHERS] = None
+    """transparent: the most conditions in one rule."""
+    rule_form: Annotated[str | None, _OTHERS, Parameter(metavar="FORM")] = None
+    """transparent: auto, table, m_of_n, threshold, piecewise or formula."""
+    combiner: Annotated[str | None, _OTHERS, Parameter(metavar="NAME")] = None
+    """committee: gp, mean, maximum, median, vote, borda, weighted_mean, templates or stacking."""
+    time_limit: Annotated[float | None, _OTHERS, Parameter(metavar="SECONDS")] = None
+    """expansion, committee: stop each search by then."""
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -112,10 +117,10 @@ class Method:
         if self.monotone:
             given["monotone"] = pairs(self.monotone, "--monotone", "COLUMN=up or COLUMN=down")
         if self.cuts:
-            given["cuts"] = _lists(self.cuts, "--cuts", "COLUMN=A,B, as in age=18,65")
+            given["cuts"] = lists(self.cuts, "--cuts", "COLUMN=A,B, as in age=18,65")
         if codes := self.special_codes:
             named, form = any("=" in item for item in codes), "A,B for all columns, or COLUMN=A,B for each"
-            given["special_codes"] = _lists(codes, "--special-codes", form) if named else ",".join(codes).split(",")
+            given["special_codes"] = lists(codes, "--special-codes", form) if named else ",".join(codes).split(",")
         if self.class_weight is not None:
             given["class_weight"] = _class_weight(self.class_weight)
         for name, text in pairs(self.set, "--set", "NAME=VALUE, as in activation=rectifier").items():
@@ -155,13 +160,18 @@ class Deciding:
 
 @_options("Judging", 4)
 @dataclass(frozen=True, kw_only=True)
-class Judging:
-    test: Annotated[Path | None, Parameter(metavar="FILE")] = None
-    """Judge the model on the rows of this table, in place of cross-validation."""
+class Splitting:
     group_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """Keep rows with the same value in this column on one side of each split."""
+    """Keep rows with the same value here, such as a patient's, in one fold. The column is not an input."""
     time_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """Learn from the earlier rows by this column, and test on the latest."""
+
+
+@_options("Judging", 4)
+@dataclass(frozen=True, kw_only=True)
+class Judging(Splitting):
+    test: Annotated[Path | None, Parameter(metavar="FILE")] = None
+    """Judge on this table, in place of cross-validation."""
 
     def __post_init__(self) -> None:
         if self.test and (self.group_by, self.time_by) != (None, None):
@@ -187,23 +197,25 @@ class Reporting:
     """Bootstrap refits that measure stability; 0 skips them."""
 
 
-@_options("Running", 6)
+@_options("Running", 7)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     folds: Whole = 5
-    """Folds of the cross-validation; 0 skips it."""
+    """Cross-validation folds; 0 skips it."""
     jobs: Whole | None = None
     """Cores to use; -1 is all. The result is the same."""
     seed: Annotated[Whole, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
-    """The seed of the folds and of anything else that is drawn."""
-
+    """The seed of the folds and the method."""
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
-    """Run members, folds and refits on the Dask cluster with this scheduler."""
+    """Work on the Dask cluster with this scheduler."""
 
-    def workers(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def workers(self) -> Iterator[None]:
+        from pellucid.cli.compiling import compiling_noted
         from pellucid.cluster import on_cluster
 
-        return on_cluster(self.scheduler) if self.scheduler else nullcontext()
+        with compiling_noted(), on_cluster(self.scheduler) if self.scheduler else nullcontext():
+            yield
 
     def __post_init__(self) -> None:
         if self.folds < 0 or self.folds == 1:
@@ -212,7 +224,7 @@ class Running:
             raise PellucidError("--jobs takes a number of cores, or -1 for all; got 0.")
 
 
-@_options("Reading the file (guessed unless given)", 7)
+@_options("Reading the file (guessed unless given)", 8)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     encoding: str | None = None
@@ -235,7 +247,7 @@ class Reading:
 
 # What a command gets when no option of the group is given.
 METHOD, DECIDING, RUNNING, READING = Method(), Deciding(), Running(), Reading()
-JUDGING, REPORTING = Judging(), Reporting()
+SPLITTING, JUDGING, REPORTING = Splitting(), Judging(), Reporting()
 
 
 def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
@@ -249,7 +261,8 @@ def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:
     return found
 
 
-def _lists(items: Iterable[str], option: str, form: str) -> dict[str, list[str]]:
+def lists(items: Iterable[str], option: str, form: str) -> dict[str, list[str]]:
+    """Read NAME=A,B items. A name that is repeated gathers their values."""
     found: dict[str, list[str]] = {}
     for item in items:
         for name, values in pairs([item], option, form).items():

@@ -34,12 +34,13 @@ def report(
     """
     check_output(out, [model, file, *judging.files])
     judging.check_folds(running.folds, reported=True)
-    from pellucid.cli.labelled import read_for
-    from pellucid.cli.training import Labelled, present_report, read_weights
+    from pellucid.cli.labelled import Labelled, read_for, read_weights
+    from pellucid.cli.training import present_report
     from pellucid.model import load
 
     loaded = load(model)
     X, y = read_for(loaded.spec, file, reading)
-    data = Labelled(X, y, None if weight is None else read_weights(X, weight, file))
+    test = read_for(loaded.spec, judging.test, reading) if judging.test else None
+    data = Labelled(X, y, None if weight is None else read_weights(X, weight, file), test=test)
     with running.workers():
-        present_report(loaded, data, running, judging, reading, reporting, out)
+        present_report(loaded, data, running, judging, reporting, out)

@@ -2,71 +2,21 @@
 
 import math
 import warnings
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from pellucid.arrays import Array
 from pellucid.cli import console
-from pellucid.cli.labelled import read_for
-from pellucid.cli.options import (
-    DECIDING,
-    JUDGING,
-    READING,
-    Deciding,
-    Judging,
-    Method,
-    Reading,
-    Reporting,
-    Roles,
-    Running,
-)
-from pellucid.errors import PellucidError, suggestion
+from pellucid.cli.labelled import Labelled
+from pellucid.cli.options import DECIDING, JUDGING, Deciding, Judging, Method, Reporting, Running
+from pellucid.errors import PellucidError, warn
 from pellucid.estimators.methods import estimator_for
+from pellucid.estimators.replay import estimator_of
+from pellucid.review import metrics
+from pellucid.review.validation import Study, Validation, on_test
 from pellucid.rules.page import aligned
-from pellucid.table.encoding import encode_table
-from pellucid.table.frames import as_frame
-from pellucid.table.reading import read_table
-from pellucid.table.schema import Column
-
-if TYPE_CHECKING:
-    from pellucid.review.validation import Validation
-
-_LISTED = 12  # columns named in a message
-
-
-@dataclass(frozen=True)
-class Labelled:
-    X: pd.DataFrame
-    y: "pd.Series[Any]"
-    weights: Array | None = None
-    column_types: dict[str, str] | None = None
-
-
-def read_labelled(file: Path, roles: Roles, reading: Reading) -> Labelled:
-    kinds = roles.column_types
-    options = reading.keywords
-    options["text"] = [name for name, kind in kinds.items() if kind not in ("number", "ignore")]
-    table = read_table(file, **options)
-    check_columns(table, file, roles.target)
-    if table.shape[1] == 1:
-        raise PellucidError(f"{file} has no column besides {roles.target!r}. If it should have, give --delimiter.")
-    if kinds.pop(roles.target, "category") != "category":
-        raise PellucidError(f"The target {roles.target!r} can only have the kind category, which keeps it as written.")
-    weights = None
-    if roles.weight is not None:
-        if roles.weight == roles.target:
-            raise PellucidError(f"{roles.target!r} cannot be both the target and the weight.")
-        weights = read_weights(table, roles.weight, file)
-        kinds[roles.weight] = "ignore"
-    return Labelled(table.drop(columns=roles.target), table[roles.target], weights, kinds or None)
-
-
-def read_weights(table: pd.DataFrame, name: str, file: Path) -> Array:
-    check_columns(table, file, name)
-    return encode_table(as_frame(table), [Column(name, "number")], [0])[0]
 
 
 def train(data: Labelled, method: Method, running: Running, deciding: Deciding = DECIDING) -> Any:
@@ -74,11 +24,6 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     model = estimator_for(method.method, column_types=data.column_types, **method.parameters)
     settings = {"n_jobs": running.jobs, "random_state": running.seed}
     model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
-    if method.method == "rulenet":
-        from pellucid.builders.rulenet import is_compiled
-
-        if not is_compiled():
-            console.note("Compiling for this machine. Only the first fit has to wait for that.")
     with warnings.catch_warnings():
         if deciding.sets_cutoff:
             warnings.filterwarnings("ignore", ".*this cut-off flags nobody")
@@ -90,53 +35,57 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     return model
 
 
-def present(
-    model: Any, data: Labelled, running: Running, judging: Judging = JUDGING, reading: Reading = READING
-) -> None:
+def present(model: Any, data: Labelled, running: Running, judging: Judging = JUDGING) -> None:
     """Print the rules, then how well they do on unseen rows."""
-    from pellucid.review.validation import held_out
-
     console.result(model.rules())
-    if running.folds or judging != JUDGING:
-        _print_scores(held_out(model, data.X, data.y, data.weights, **_split(model, running, judging, reading)))
+    if data.test is not None:
+        _print_scores(model, on_test(model.spec, *data.test))
+    elif running.folds or judging.time_by:
+        study = Study.of(model, data.X, data.y, data.weights, **_split(running, judging))
+        estimator = estimator_of(model, weighted=data.weights is not None)
+        try:
+            _print_scores(model, study.validate(estimator, running.jobs, model.spec.recipe.edits))
+        except PellucidError as error:
+            # What all the rows allow, such as --min-accuracy, may be out of a fold's reach.
+            warn(f"The model stands, but has no held-out scores; --test FILE would give them. {error}")
 
 
 def present_report(
-    model: Any, data: Labelled, running: Running, judging: Judging, reading: Reading, reporting: Reporting, path: Path
+    model: Any, data: Labelled, running: Running, judging: Judging, reporting: Reporting, path: Path
 ) -> None:
     """Print what `present` does, with the scores taken from the report that this writes."""
     from pellucid.review.report import report
 
     console.result(model.rules())
-    contents: dict[str, Any] = {"by": reporting.by, "show_values": reporting.show_values, "n_refits": reporting.refits}
-    page = report(
-        model, data.X, data.y, data.weights, path=path, **contents, **_split(model, running, judging, reading)
-    )
+    options: dict[str, Any] = _split(running, judging) | {"test": data.test, "n_jobs": running.jobs}
+    options |= {"by": reporting.by, "show_values": reporting.show_values, "n_refits": reporting.refits}
+    page = report(model, data.X, data.y, data.weights, path=path, **options)
     console.tell(f"Saved the report to {path}")
-    _print_scores(page.findings.validation)
+    _print_scores(model, page.findings.validation)
 
 
-def _split(model: Any, running: Running, judging: Judging, reading: Reading) -> dict[str, Any]:
+def _split(running: Running, judging: Judging) -> dict[str, Any]:
     return {
-        "test": read_for(model.spec, judging.test, reading) if judging.test else None,
         "group_by": judging.group_by,
         "time_by": judging.time_by,
         "n_folds": running.folds,
-        "n_jobs": running.jobs,
         "random_state": running.seed,
     }
 
 
-def _print_scores(validation: "Validation") -> None:
+def _print_scores(model: Any, validation: Validation) -> None:
     rows: list[tuple[str, ...]] = [("", "AUC", "accuracy", "log loss")]
     for name, scores in (("This model", validation.scores), ("Majority class", validation.baseline)):
         rows.append((name, *("-" if math.isnan(score) else f"{score:.3f}" for score in astuple(scores))))
     console.result(f"\n{validation.summary}\n\n{aligned(rows)}")
+    if model.spec.cutoff != 0.5 and np.ptp(validation.truth):
+        console.result(f"\n{_at_the_cutoff(validation, model.spec.positive)}")
 
 
-def check_columns(table: pd.DataFrame, file: Path, *wanted: str | None) -> None:
-    name = next((name for name in wanted if name is not None and name not in table.columns), None)
-    if name is not None:
-        names = list(table.columns)
-        listed = ", ".join(map(repr, names[:_LISTED])) + (f", ..., {names[-1]!r}" if len(names) > _LISTED else "")
-        raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, names) or f' It has {listed}.'}")
+def _at_the_cutoff(validation: Validation, positive: int) -> str:
+    """Whoever moves the cut-off trades one kind of mistake for the other, which accuracy does not show."""
+    truth, predicted, weights = validation.truth, validation.predicted, validation.weights
+    sensitivity, specificity = (
+        metrics.accuracy(truth[rows], predicted[rows], weights[rows]) for rows in (truth == positive, truth != positive)
+    )
+    return f"At the cut-off, sensitivity is {sensitivity:.3f} and specificity {specificity:.3f}."
