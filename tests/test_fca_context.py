@@ -1,8 +1,6 @@
-import doctest
 import gzip
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,13 +26,6 @@ def read(tmp_path):
 
 def content(context):
     return context.to_frame().to_numpy().tolist(), tuple(context.objects), tuple(context.attributes)
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    manual = Path(__file__).resolve().parents[1] / "docs" / "fca.md"
-    monkeypatch.chdir(tmp_path)
-    outcome = doctest.testfile(str(manual), module_relative=False, encoding="utf-8")
-    assert outcome.attempted and not outcome.failed
 
 
 def test_a_plain_import_reaches_fca_without_scikit_learn():

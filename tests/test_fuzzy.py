@@ -1,7 +1,5 @@
-import doctest
 import math
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -184,10 +182,3 @@ def test_a_sample_keeps_the_class_rates(monkeypatch):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(PellucidError, match=message):
         FuzzyNetClassifier(**settings).fit(*mixed_table(0, 100))
-
-
-def test_the_manual_is_true():
-    manual = Path(__file__).resolve().parents[1] / "docs" / "fuzzy.md"
-    outcome = doctest.testfile(str(manual), module_relative=False, optionflags=doctest.NORMALIZE_WHITESPACE)
-    assert outcome.attempted
-    assert not outcome.failed

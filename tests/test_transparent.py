@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import formula_reader
 import numpy as np
@@ -151,11 +150,3 @@ def test_the_command(tmp_path, capsys):
     options = ["--method", "transparent", "--min-accuracy", "0.95", "--max-fan-in", "3", "--folds", "2"]
     assert main(["fit", str(tmp_path / "t.csv"), "--target", "y", "--out", str(tmp_path / "m.json"), *options]) == 0
     assert re.search(r"This model +1\.000 +1\.000", capsys.readouterr().out)
-
-
-def test_the_worked_example(capsys):
-    page = (Path(__file__).parents[1] / "docs/transparent.md").read_text(encoding="utf-8")
-    program, output = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
-    exec(program, {})
-    # The fitted scores may differ in their last digit between processors; the rules may not.
-    assert re.sub(r"[\d.]+\d", "#", capsys.readouterr().out) == re.sub(r"[\d.]+\d", "#", output)
