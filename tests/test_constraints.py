@@ -80,8 +80,8 @@ def test_special_codes_stay_out_of_ramps(codes):
 @pytest.mark.parametrize("class_weight", [None, {"a": 1, "b": 9}])
 def test_a_least_number_of_rows(class_weight):
     X, y = mixed_table()
-    loose, firm = (RuleNetClassifier(20, min_rows=n, class_weight=class_weight).fit(X, y) for n in (1, 300))
-    assert loose.rules().to_frame().rows.min() < 300 <= firm.rules().to_frame().rows.min()
+    loose, firm = (RuleNetClassifier(20, min_rows=n, class_weight=class_weight).fit(X, y) for n in (1, 400))
+    assert loose.rules().to_frame().rows.min() < 400 <= firm.rules().to_frame().rows.min()
     assert firm.n_conditions_ >= 4
 
 

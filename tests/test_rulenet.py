@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.metrics import roc_auc_score
+from exact import assert_page_is_model
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -151,3 +152,38 @@ def test_bad_parameters_are_named(fitted, parameters):
     _, X, y = fitted
     with pytest.raises(PellucidError, match=r"must be|no class"):
         RuleNetClassifier(**parameters).fit(X, y)
+
+
+@pytest.mark.parametrize("kind", ["bits", "text", "numbers"])
+@pytest.mark.parametrize("seed", range(3))
+def test_xor_among_20_noise_columns(seed, kind):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(4000, 22))
+    y = (X[:, 7] > 0) ^ (X[:, 15] > 0)
+    X = {"bits": (X > 0).astype(int), "text": np.where(X > 0, "on", "off"), "numbers": X.round(1) + 0.1 * np.sign(X)}[
+        kind
+    ]
+    model = RuleNetClassifier().fit(X[:1000], y[:1000])
+    assert (model.n_conditions_, model.score(X[1000:], y[1000:])) == (3, 1)
+
+
+def test_noughts_and_crosses_is_solved_exactly(shared):
+    table = pd.read_csv(shared / "data/tables/tic_tac_toe.csv").sample(frac=1, random_state=0)
+    X, y = table.drop(columns="target"), table.target
+    assert RuleNetClassifier(24).fit(X[:750], y[:750]).score(X[750:], y[750:]) == 1
+
+
+def test_high_effort_helps_on_small_tables_and_keeps_every_promise():
+    (fresh, truth), gains = mixed_table(99, 3000), []
+    for seed in range(4):
+        X, y = mixed_table(seed, 200)
+        normal, high = (
+            RuleNetClassifier(effort=effort).fit(X, y).predict_proba(fresh) for effort in ("normal", "high")
+        )
+        gains.append(log_loss(truth, normal) - log_loss(truth, high))
+    assert np.mean(gains) > 0
+    model = RuleNetClassifier(6, effort="high", positive="b", monotone={"age": -1}, min_rows=30).fit(X, y)
+    assert model.n_conditions_ <= 6
+    assert model.rules().to_frame().rows.min() >= 30
+    assert (model.predict_proba(fresh.assign(age=80)) <= model.predict_proba(fresh.assign(age=20)))[:, 1].all()
+    assert_page_is_model(model, fresh[:100])

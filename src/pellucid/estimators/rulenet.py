@@ -10,7 +10,7 @@ from pellucid.builders import rulenet
 from pellucid.builders.rulenet import constraints
 from pellucid.errors import PellucidError, suggestion
 from pellucid.estimators.base import Built, Estimator, Task
-from pellucid.estimators.parameters import generator, real, whole
+from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.table.target import default_positive
 from pellucid.threads import thread_count
 
@@ -26,6 +26,7 @@ class RuleNetClassifier(Estimator):
     max_depth : the most conditions in one rule; 1 gives a plain scorecard.
     positive : with two classes, the one that points count towards. By default 1, true or yes, else the rarer.
     crisp : use no ramps, so that every line applies in full or not at all.
+    effort : "high" searches several times longer, which helps most on small tables.
     monotone : for a column, 1 if the positive class's chance may only rise with it, or -1 if only fall.
     cuts : for a column, the only values at which it may be cut. It then gets steps, and no ramps.
     special_codes : values that are no quantities, such as -7, for each column or as one list for all.
@@ -48,6 +49,7 @@ class RuleNetClassifier(Estimator):
         max_depth: int = 3,
         positive: Any = None,
         crisp: bool = False,
+        effort: str = "normal",
         monotone: Mapping[str, int] | None = None,
         cuts: Mapping[str, Sequence[Any]] | None = None,
         special_codes: Mapping[str, Sequence[float]] | Sequence[float] | None = None,
@@ -65,6 +67,7 @@ class RuleNetClassifier(Estimator):
         self.max_depth = max_depth
         self.positive = positive
         self.crisp = crisp
+        self.effort = effort
         self.monotone = monotone
         self.cuts = cuts
         self.special_codes = special_codes
@@ -110,5 +113,7 @@ class RuleNetClassifier(Estimator):
             points_to_double=doubling,
             even_points=even_points,
         )
+        if choice("effort", self.effort, ("normal", "high")) == "high":
+            settings = settings.with_high_effort()
         card = rulenet.build(task.examples, settings, generator(self.random_state), thread_count(self.n_jobs))
         return Built(card.network())

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pellucid.arrays import Floats
+from pellucid.builders.rulenet import teaching
 from pellucid.builders.rulenet.growth import grow
 from pellucid.builders.rulenet.lines import Draft, Path
 from pellucid.builders.rulenet.points import Regression
@@ -17,21 +18,46 @@ from pellucid.network.graph import Category, Input, Number
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK
-from pellucid.threads import mapper, one_blas_thread
+from pellucid.threads import Mapper, mapper, one_blas_thread
 
 # Below this many cells, handing work to threads costs more than it saves.
 THREAD_CELLS = 500_000
+# Conditions are sought on a sample of a large table, and points are fitted on all of it.
+MOST_SEARCHED, FEWEST_SEARCHED = 100_000, 10_000
+SEARCH_CELLS, SEARCH_SCORES = 10_000_000, 700_000
+TEACHER_SIZE = 30
 
 
 def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
     with one_blas_thread():
         if not examples.table.usable:
             return _scorecard(Draft.empty(examples, settings))
-        sample = examples.sample(settings.search_rows, rng)
-        large = len(sample) * len(sample.table.usable) >= THREAD_CELLS
-        with mapper(n_threads if large else 1) as run:
+        # The search holds a number for each row, class and line, and goes over every cell many times.
+        affordable = min(SEARCH_SCORES // examples.n_classes, SEARCH_CELLS // len(examples.table.usable))
+        n_rows = settings.search_rows or min(max(affordable, FEWEST_SEARCHED), MOST_SEARCHED)
+        sample = examples.sample(n_rows, rng)
+        with mapper(n_threads if len(sample) * len(sample.table.usable) >= THREAD_CELLS else 1) as run:
             draft = _readable(grow(Search(sample, settings, run)))
+            if settings.teaching and len(examples) <= teaching.MAX_ROWS and draft.size:
+                return _scorecard(_taught(draft, rng, run))
         return _scorecard(_large_enough(draft if sample is examples else _on_all_rows(draft, examples)))
+
+
+def _taught(draft: Draft, rng: np.random.Generator, run: Mapper) -> Draft:
+    examples, settings = draft.fit.examples, draft.settings
+    teacher = draft
+    if draft.size == settings.max_conditions < TEACHER_SIZE:
+        teacher = grow(Search(examples, dataclasses.replace(settings, max_conditions=TEACHER_SIZE, passes=1), run))
+    if not teacher.mistakes:
+        return _large_enough(draft)  # the labels hold no noise to be taught out
+    lessons = teaching.taught(examples, _scorecard(teacher).network(), rng)
+    pupil = _readable(grow(Search(lessons, settings, run)))
+    # A greedy search can go wrong on the lessons too, so the untaught lines get their chance on them.
+    untaught = Draft.of(draft.paths, lessons, settings, draft.fit.weights).solved()
+    pupil = min(pupil, untaught, key=lambda found: found.fit.loss)
+    # Only real rows count towards a line's least number.
+    kept = _large_enough(Draft.of(pupil.paths, examples, settings, pupil.fit.weights))
+    return Draft.of(kept.paths, lessons, settings, kept.fit.weights)
 
 
 def _readable(draft: Draft) -> Draft:

@@ -56,6 +56,12 @@ class Draft:
     def cost(self) -> float:
         return self.fit.loss + sum(self.prices)
 
+    @property
+    def mistakes(self) -> float:
+        """The weight of the rows that get a wrong class."""
+        chances, examples = self.fit.point.p, self.fit.examples
+        return float(examples.weights @ ((chances[0] > 0.5 if len(chances) == 1 else chances.argmax(0)) != examples.y))
+
     @cached_property
     def leaves(self) -> list[Path]:
         parents = {path[:-1] for path in self.paths}
@@ -72,6 +78,12 @@ class Draft:
             share: Floats = self.fit.shares[self.paths.index(path)]
             return share
         return self.share(path[:-1]) - self.share(opposite(path))
+
+    def spans(self, share: Floats) -> bool:
+        """Tell whether the lines already say all that one with this share could."""
+        shares = self.fit.shares
+        weights = np.linalg.solve(shares @ shares.T + 1e-9 * np.eye(len(shares)), shares @ share)
+        return bool(np.abs(share - weights @ shares).max() < 1e-4)
 
     def with_line(self, path: Path, share: Floats, price: float) -> "Draft":
         """Add a line with no points yet."""

@@ -1,7 +1,7 @@
 """What the user asks of a rule network, and the prices that the search pays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,14 +16,14 @@ from pellucid.table.examples import Examples
 class Prices:
     """What a line must earn, in units of deviance, and how far its points are shrunk."""
 
-    condition: float = 2.0
-    searched_cut: float = 2.0  # a cut that was picked from many fits some noise
-    parent: float = 8.0
-    width_credit: float = 3.0  # the most that a ramp gets back: the wider, the less noise it fits
+    condition: float = 1.0
+    searched_cut: float = 4.0  # a cut that was picked from many fits some noise
+    parent: float = 9.0
+    width_credit: float = 4.5  # the most that a ramp gets back: the wider, the less noise it fits
     finer_cut: float = 2.0  # for moving a cut off the bins' edges
     per_class: float = 0.3
-    step_ridge: float = 1.5
-    ramp_ridge: float = 0.6
+    step_ridge: float = 1.75
+    ramp_ridge: float = 0.65
 
     def ridge(self, condition: Input) -> float:
         return self.ramp_ridge if is_ramp(condition) else self.step_ridge
@@ -43,9 +43,14 @@ class Settings:
     points_to_double: float = POINTS_TO_DOUBLE
     even_points: float = 0.0  # the points at which two classes are equally likely
     prices: Prices = Prices()
-    search_rows: int = 100_000  # conditions are sought on at most this many rows; points are fitted on all
+    search_rows: int | None = None  # how many rows the search sees, if not as many as it can afford
     shortlist: int = 16  # how many (parent, column) pairs are searched exactly in a round
     overgrowth: float = 1.5
+    passes: int = 1  # of swapping each leaf for a better one
+    teaching: bool = False
+
+    def with_high_effort(self) -> "Settings":
+        return replace(self, shortlist=32, overgrowth=2.0, passes=3, teaching=True)
 
     def sign(self, path: Sequence[Input]) -> float:
         """The sign that a line's weight must have: 0 for either, and NaN if its conditions allow neither.
