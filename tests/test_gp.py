@@ -114,7 +114,8 @@ def test_division_is_protected_as_in_a_network():
 )
 def test_simplified_text(postfix, text, variables):
     formula = shortened(simplified(parsed(postfix)))
-    assert (formula.text(NAMES), formula.variables) == (text, variables)
+    read = sorted({code for code, _ in formula.program() if code >= 0})
+    assert (formula.text(NAMES), tuple(read)) == (text, variables)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
+_LISTED = 12  # columns named in a message
+
 
 class PellucidError(ValueError):
     """A mistake in the user's input. The message names the cause and, where there is one, the cure."""
@@ -24,6 +26,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {other.casefold(): other for other in known}
     near = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def check_columns(columns: Iterable[str], file: object, *wanted: str | None) -> None:
+    """Refuse a file that lacks a wanted column. None stands for an option that was not given."""
+    names = list(columns)
+    for name in wanted:
+        if name is not None and name not in names:
+            listed = ", ".join(map(repr, names[:_LISTED])) + (f", ..., {names[-1]!r}" if len(names) > _LISTED else "")
+            raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, names) or f' It has {listed}.'}")
 
 
 def counted(count: int, noun: str) -> str:

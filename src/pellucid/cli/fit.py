@@ -22,7 +22,7 @@ from pellucid.cli.options import (
     Roles,
     Running,
 )
-from pellucid.errors import PellucidError
+from pellucid.errors import PellucidError, check_columns
 from pellucid.files import check_output
 
 if TYPE_CHECKING:
@@ -56,13 +56,14 @@ def fit(
     if report is None and reporting != REPORTING:
         raise PellucidError("--by, --show-values and --refits are for the report. Give --report FILE too.")
     judging.check_folds(running.folds, report is not None)
-    from pellucid.cli.labelled import check_columns, read_labelled
+    from pellucid.cli.labelled import read_labelled
     from pellucid.cli.training import present, present_report, train
 
     data = read_labelled(file, roles, reading, judging)
     if judging.test:
         data = data.with_test(judging.test, reading)
-    check_columns(data.X if data.test is None else data.test[0], judging.test or file, reporting.by)
+    judged = data.X if data.test is None else data.test[0]
+    check_columns(judged.columns, judging.test or file, reporting.by)
     with running.workers():
         model = train(data, method, running, deciding)
         # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.

@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from pellucid.arrays import Array
 from pellucid.cli import console
 from pellucid.cli.options import Reading, Roles, Splitting
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, check_columns, suggestion
 from pellucid.network.spec import Spec
 from pellucid.table.encoding import encode_table
 from pellucid.table.frames import as_frame
@@ -19,7 +19,6 @@ from pellucid.table.reading import read_table
 from pellucid.table.schema import Column
 
 Rows: TypeAlias = tuple[pd.DataFrame, "pd.Series[Any]"]
-_LISTED = 12  # columns named in a message
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Labelled:
 def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitting) -> Labelled:
     kinds = roles.column_types
     table = _read(file, reading, [name for name, kind in kinds.items() if kind not in ("number", "ignore")])
-    check_columns(table, file, roles.target)
+    check_columns(table.columns, file, roles.target)
     if table.shape[1] == 1:
         raise PellucidError(f"{file} has no column besides {roles.target!r}. If it should have, give --delimiter.")
     if kinds.pop(roles.target, "category") != "category":
@@ -51,7 +50,7 @@ def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitti
         weights = read_weights(table, roles.weight, file)
         kinds[roles.weight] = "ignore"
     X, group = table.drop(columns=roles.target), splitting.group_by
-    check_columns(X, file, group, splitting.time_by)
+    check_columns(X.columns, file, group, splitting.time_by)
     if group is not None and group not in kinds:
         kinds[group] = "ignore"
         console.note(f"{group!r} groups the rows, so it is not an input.")
@@ -59,7 +58,7 @@ def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitti
 
 
 def read_weights(table: pd.DataFrame, name: str, file: Path) -> Array:
-    check_columns(table, file, name)
+    check_columns(table.columns, file, name)
     return encode_table(as_frame(table), [Column(name, "number")], [0])[0]
 
 
@@ -81,11 +80,3 @@ def _read(file: Path, reading: Reading, text: Sequence[str]) -> pd.DataFrame:
     options = reading.keywords
     options["text"] = text
     return read_table(file, **options)
-
-
-def check_columns(table: pd.DataFrame, file: Path, *wanted: str | None) -> None:
-    name = next((name for name in wanted if name is not None and name not in table.columns), None)
-    if name is not None:
-        names = list(table.columns)
-        listed = ", ".join(map(repr, names[:_LISTED])) + (f", ..., {names[-1]!r}" if len(names) > _LISTED else "")
-        raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, names) or f' It has {listed}.'}")

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from pellucid.cli import console
 from pellucid.cli.options import READING, File, ModelFile, Reading
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, check_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,9 +52,7 @@ def monitor(
     spec = load(model).spec
     watch, labels = Watch(spec, threshold, alpha), target or spec.target
     for cells, table in typed_chunks(spec, file, reading):
-        for name in (target, weight):
-            if name is not None and name not in cells:
-                raise PellucidError(f"{file} has no column {name!r}.{suggestion(name, cells.columns)}")
+        check_columns(cells.columns, file, target, weight)
         watch.add(table, cells.get(labels), _weights(cells, weight, watch.n_rows, reading))
     found = watch.result()
     if found.performance is None:

@@ -8,6 +8,7 @@ from pellucid.diagrams.network_parts import INK, MUTED, wrapped
 from pellucid.diagrams.svg import LINE_HEIGHT, Svg
 from pellucid.network.scorecard import as_scorecard
 from pellucid.network.spec import Spec
+from pellucid.rules.points import subject
 
 _MARGIN = 20
 _LEAST_WIDTH = 560
@@ -18,8 +19,7 @@ def draw_network(spec: Spec) -> Svg:
     card = as_scorecard(spec.network)
     figure = lines_figure(spec, card) if card else committee_figure(spec) if spec.outline else layers_figure(spec)
     width = max(figure.width, _LEAST_WIDTH)
-    subject = spec.target if spec.positive is None else f"{spec.target} = {spec.classes[spec.positive]}"
-    title = f"How the model predicts {subject}"
+    title = f"How the model predicts {subject(spec)}"
     parts = [svg.text(wrapped(title, width / 1.4, 1)[0], 0, 8, font_size=16, font_weight="bold", fill=INK)]
     y = 30.0
     for line in wrapped(figure.extent, width, 4):

@@ -20,6 +20,7 @@ from pellucid.errors import counted
 from pellucid.network.scorecard import Scorecard
 from pellucid.network.spec import Spec
 from pellucid.rules import wording
+from pellucid.rules.points import scored_classes
 
 MAX_LINES = 40
 
@@ -29,9 +30,7 @@ _TOP, _GAP, _STEP, _FAN = 22, 9, 62, 130
 
 def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
     card = replace(whole, lines=whole.lines[:MAX_LINES])
-    scored = list(range(len(spec.classes)))
-    if spec.positive is not None and not any(line.points[1 - spec.positive] for line in whole.lines):
-        scored = [spec.positive]
+    scored = scored_classes(spec, whole)
     shown, alone = scored[:MAX_CLASSES], len(scored) == 1
     classes = [
         Box(str(spec.classes[k]), (f"start at {_points(card.start[k])}",), fill=CLASS, room=150 if alone else 96)

@@ -220,4 +220,8 @@ def _refusal(limit: int, min_support: int, kind: str, level: int | None) -> str:
 
 
 def _named(members: Words, names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(names[i] for i in np.flatnonzero(unpack(members, len(names))).tolist())
+    return named(names, unpack(members, len(names)))
+
+
+def named(names: Sequence[str], mask: Bools) -> tuple[str, ...]:
+    return tuple(names[place] for place in np.flatnonzero(mask).tolist())

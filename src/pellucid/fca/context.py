@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from pellucid.arrays import Array, Bools
-from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.errors import PellucidError, check_columns, counted, suggestion
 from pellucid.fca import formats, scaling
 from pellucid.fca.bitsets import Incidence, Words, intersections, pack, unpack, word_count
-from pellucid.fca.concepts import Concepts, mine
-from pellucid.fca.lattice import Lattice, html_table, named
+from pellucid.fca.concepts import Concepts, mine, named
+from pellucid.fca.lattice import Lattice, html_table
 from pellucid.files import FilePath
 from pellucid.table.categories import group_by
 from pellucid.table.layout import log
@@ -257,9 +257,7 @@ def _read_table(path: FilePath, target: str | None, options: dict[str, Any]) -> 
     scale = {name: options.pop(name) for name in _SCALING if name in options}
     as_text = [name for name, kind in scale.get("column_types", {}).items() if kind not in ("number", "ignore")]
     table = read_table(path, text=[*options.pop("text", ()), *as_text, *filter(None, [objects])], **options)
-    for name in (target, objects):
-        if name is not None and name not in table.columns:
-            raise PellucidError(f"{path} has no column {name!r}.{suggestion(name, table.columns)}")
+    check_columns(table.columns, path, target, objects)
     if target is not None and target == objects:
         raise PellucidError(f"{target!r} cannot both be the target and name the objects.")
     labels = None if target is None else scaling.as_labels(table.pop(target))

@@ -13,7 +13,7 @@ import pandas as pd
 from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.errors import PellucidError, PellucidWarning, counted
 from pellucid.fca.bitsets import pack, sizes, unpack
-from pellucid.fca.concepts import Concept, Concepts
+from pellucid.fca.concepts import Concept, Concepts, named
 from pellucid.fca.covering import covering_edges
 from pellucid.table.layout import log
 from pellucid.table.target import encode_target
@@ -210,10 +210,6 @@ def _own(sets: Array, edges: Ints, names: Sequence[str]) -> list[tuple[str, ...]
     for smaller, larger in edges.tolist():
         own[larger] &= ~sets[smaller]
     return [named(names, unpack(row, len(names))) for row in own]
-
-
-def named(names: Sequence[str], mask: Bools) -> tuple[str, ...]:
-    return tuple(names[place] for place in np.flatnonzero(mask).tolist())
 
 
 def abridged(names: Iterable[str], limit: int) -> list[str]:

@@ -10,9 +10,8 @@ from pellucid.rules.page import Rule, Rules
 
 
 def points_page(spec: Spec, card: Scorecard) -> Rules:
-    # With two classes only the positive one has points, and the other stays at its start.
-    alone = spec.positive is not None and not any(line.points[1 - spec.positive] for line in card.lines)
-    shown = [spec.positive] if alone and spec.positive is not None else list(range(len(spec.classes)))
+    shown = scored_classes(spec, card)
+    alone = len(shown) == 1
     headings = ["if blank", *(["points"] if alone else map(str, spec.classes)), "rows"]
     if spec.positive is not None:
         headings.append(f"% {spec.classes[spec.positive]}")
@@ -54,15 +53,25 @@ def points_page(spec: Spec, card: Scorecard) -> Rules:
 _START = {"line": 0, "parent": 0, "name": "start", "column": "", "condition": "", "if_blank": float("nan")}
 
 
+def scored_classes(spec: Spec, card: Scorecard) -> list[int]:
+    """With two classes only the positive one has points, and the other stays at its start."""
+    if spec.positive is not None and not any(line.points[1 - spec.positive] for line in card.lines):
+        return [spec.positive]
+    return list(range(len(spec.classes)))
+
+
 def line_name(spec: Spec, card: Scorecard, index: int) -> str:
     """The user's name for a line, or else its conditions from the top down."""
     conditions = (wording.condition_text(card.lines[k].condition, spec.columns) for k in card.path(index))
     return card.lines[index].name or " AND ".join(conditions)
 
 
+def subject(spec: Spec) -> str:
+    return spec.target if spec.positive is None else f"{spec.target} = {spec.classes[spec.positive]}"
+
+
 def title(spec: Spec, size: int) -> str:
-    subject = spec.target if spec.positive is None else f"{spec.target} = {spec.classes[spec.positive]}"
-    return f"{subject}   ({counted(round(sum(spec.class_rows)), 'row')}, {counted(size, 'condition')})"
+    return f"{subject(spec)}   ({counted(round(sum(spec.class_rows)), 'row')}, {counted(size, 'condition')})"
 
 
 def decision(spec: Spec) -> str:

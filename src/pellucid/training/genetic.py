@@ -52,7 +52,8 @@ def evolve(
             break
         elite = ranking[: breeding.elite]
         children[: len(elite)] = genes[elite]
-        breed(genes, errors, children[len(elite) :], spans, *breeding[2:7], int(rng.integers(2**31)))
+        rates = breeding.tournament, breeding.crossover, breeding.blend, breeding.mutation, breeding.mutation_size
+        breed(genes, errors, children[len(elite) :], spans, *rates, int(rng.integers(2**31)))
         genes, children = children, genes
         errors = np.concatenate([errors[elite], score(genes[len(elite) :])])
     return Evolved(best, history[1:])

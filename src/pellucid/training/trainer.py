@@ -49,7 +49,6 @@ class Trace(NamedTuple):
 
     signals: Floats
     deltas: Floats  # for units, the derivative by their sum
-    pulls: Floats  # for units, the derivative by their value
     losses: Floats  # each row's own
     gradient: Floats
 
@@ -127,4 +126,4 @@ def trace(edges: Edges, parameters: Floats, rows: Rows, squared: bool = False, d
     kernels.losses(edges, signals, pulls, rows.y, rows.weights, squared, out)
     if derivatives:
         kernels.backward(edges, parameters, np.ones(len(parameters), bool), signals, deltas, pulls, gradient, n_rows)
-    return Trace(signals, deltas, pulls, out[0], gradient)
+    return Trace(signals, deltas, out[0], gradient)

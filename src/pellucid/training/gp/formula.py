@@ -8,7 +8,7 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.network.activations import RECIPROCAL_GUARD
-from pellucid.network.graph import Node, Unit, weighted_sum
+from pellucid.network.graph import Node, Unit, append, weighted_sum
 from pellucid.training.gp.kernels import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
 
 Factor: TypeAlias = "int | Formula | Reciprocal"
@@ -43,11 +43,6 @@ class Formula:
         return cls(tuple(sorted(kept, key=lambda term: (len(term[0]), list(map(factor_order, term[0]))))), float(bias))
 
     @property
-    def variables(self) -> tuple[int, ...]:
-        """The variables that it reads, in rising order."""
-        return tuple(sorted({code for code, _ in self.program() if code >= 0}))
-
-    @property
     def size(self) -> int:
         """The number of nodes in its tree."""
         return len(self.program())
@@ -72,8 +67,7 @@ class Formula:
 
     def append_to(self, nodes: list[Node], sources: Mapping[int, int]) -> int:
         """Append units that compute it, given each variable's node. Return the last, which is always a new sum."""
-        nodes.append(_Wiring(nodes, sources).sum(self))
-        return len(nodes) - 1
+        return append(nodes, _Wiring(nodes, sources).sum(self))
 
     def program(self) -> Program:
         """Its tree, in which terms of equal weight share one constant."""
@@ -161,6 +155,5 @@ class _Wiring:
 
     def place(self, unit: Unit) -> int:
         if unit not in self.places:
-            self.places[unit] = len(self.nodes)
-            self.nodes.append(unit)
+            self.places[unit] = append(self.nodes, unit)
         return self.places[unit]

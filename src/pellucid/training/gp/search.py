@@ -1,6 +1,5 @@
 """The search: breed trees, then simplify the fittest and refit its weights."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,10 +7,12 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
+from pellucid.training.genetic import is_past
 from pellucid.training.gp import kernels
 from pellucid.training.gp.algebra import MAX_TERMS, shortened, simplified
 from pellucid.training.gp.formula import Formula, Program
 from pellucid.training.gp.kernels import ADD, CONSTANT, GENE, Population, Problem
+from pellucid.training.population import aligned
 
 MAX_NODES = 255
 LEAST_DIVISOR = 0.05
@@ -78,8 +79,7 @@ def make_problem(X: Floats, target: Floats, weights: Floats, search: Search, cap
     """Lay out the rows, whose weights add up to 1, for trees of at most `capacity` nodes."""
     (n_rows, n_variables), padding = X.shape, -len(X) % kernels.PADDING
     n_cells = n_variables * (n_rows + padding)
-    buffer = np.zeros(n_cells + (capacity + 2) * kernels.BLOCK + 16, np.float32)
-    memory = buffer[-buffer.ctypes.data % 64 // 4 :]  # aligned to a cache line
+    memory = aligned((n_cells + (capacity + 2) * kernels.BLOCK,))
     memory[:n_cells].reshape(n_variables, -1)[:, :n_rows] = np.where(X < NEGLIGIBLE, 0, X).T
     centered = target - weights @ target
     return Problem(
@@ -108,7 +108,7 @@ def evolve(
     trees, children = (Population._make(array.copy() for array in founders) for _ in range(2))
     rates = float(search.crossover), float(search.mutation)
     for _ in range(search.generations):
-        if deadline is not None and time.time() >= deadline:
+        if is_past(deadline):
             break
         draws = rng.random((len(trees.sizes), kernels.TOURNAMENTS + 2 * search.tournament))
         kernels.breed(trees, children, founders, problem, draws, *rates, search.max_depth)
