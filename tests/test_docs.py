@@ -42,7 +42,7 @@ def loans(seed, n_rows=400):
             "home": rng.choice(["own", "rent"], n_rows),
             "region": rng.choice(["north", "south"], n_rows),
             "zip": rng.choice(["01000", "02000"], n_rows),
-            "opened": [f"{day}/03/2020" for day in rng.integers(1, 29, n_rows)],
+            "opened": [f"2020-03-{day:02}" for day in rng.integers(1, 29, n_rows)],
         }
     )
     risk = table.debt / 4000 - table.income / 20000 + 2 * (table.home == "rent") - 1
