@@ -2,5 +2,4 @@
 
 from pellucid.builders.rulenet.build import build as build
 from pellucid.builders.rulenet.build import refitted as refitted
-from pellucid.builders.rulenet.kernels import is_compiled as is_compiled
 from pellucid.builders.rulenet.settings import Settings as Settings

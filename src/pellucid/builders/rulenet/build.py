@@ -29,6 +29,7 @@ TEACHER_SIZE = 30
 
 
 def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
+    settings = settings.suited(examples)
     with one_blas_thread():
         if not examples.table.usable:
             return _scorecard(Draft.empty(examples, settings))
@@ -96,7 +97,9 @@ def refitted(card: Scorecard, examples: Examples, settings: Settings) -> Scoreca
     paths = ((), *(tuple(card.lines[k].condition for k in card.path(line)) for line in range(len(card.lines))))
     start = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(card.lines))])
     with one_blas_thread():
-        points = _whole_points(Draft.of(paths, examples, settings, start).fit.solved(1e-3), settings).T.tolist()
+        points = _whole_points(
+            Draft.of(paths, examples, settings.suited(examples), start).fit.solved(1e-3), settings
+        ).T.tolist()
     lines = (dataclasses.replace(line, points=tuple(new)) for line, new in zip(card.lines, points[1:], strict=True))
     return Scorecard(tuple(points[0]), tuple(lines), card.points_to_double)
 

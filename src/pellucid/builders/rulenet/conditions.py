@@ -74,7 +74,7 @@ def candidate(pair: Pair, found: Floats, examples: Examples, settings: Settings,
         turn = bool(sign * (share @ pair.rows[:, 0, 0]) < 0)
     if turn:
         condition, share = turned(condition), pair.share - share
-    return Candidate((*pair.parent, condition), share, float(best[PRICE]))
+    return Candidate((*pair.parent, condition), share, max(float(best[PRICE]), scale * settings.prices.least))
 
 
 def _separates(pair: Pair, cut: float, examples: Examples) -> bool:

@@ -6,8 +6,6 @@ the deviance by about (z'g)^2 / (z'hz - |z'hB|^2 + ridge). All of these are sums
 rows serves every step, ramp and category of a column.
 """
 
-from pathlib import Path
-
 import numpy as np
 from numba import njit
 
@@ -265,10 +263,3 @@ def scan(
     best[0, NET] = best[1, NET] = -np.inf
     best_conditions(sums, curvature, counts, centers, options, stride, terms, best)
     return best
-
-
-def is_compiled() -> bool:
-    """Tell whether these kernels are in Numba's cache, so that the next fit starts at once."""
-    path = getattr(getattr(scan, "stats", None), "cache_path", None)
-    written = Path(__file__).stat().st_mtime
-    return path is None or any(index.stat().st_mtime >= written for index in Path(path).glob("kernels.scan-*.nbi"))

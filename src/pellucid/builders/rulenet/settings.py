@@ -20,10 +20,19 @@ class Prices:
     searched_cut: float = 4.0  # a cut that was picked from many fits some noise
     parent: float = 9.0
     width_credit: float = 4.5  # the most that a ramp gets back: the wider, the less noise it fits
+    least: float = 2.0  # what any line must earn, or wide ramps on columns of noise would come free
     finer_cut: float = 2.0  # for moving a cut off the bins' edges
-    per_class: float = 0.3
+    per_class: float = 0.12
     step_ridge: float = 1.75
     ramp_ridge: float = 0.65
+
+    def suited(self, n_classes: int, crisp: bool) -> "Prices":
+        """Without ramps no credit offsets the price of a cut. With more classes a line has more points to shrink."""
+        easing = 1.0 if n_classes == 2 else 0.4
+        searched_cut = self.searched_cut / (2 if crisp else 1)
+        return replace(
+            self, searched_cut=searched_cut, step_ridge=easing * self.step_ridge, ramp_ridge=easing * self.ramp_ridge
+        )
 
     def ridge(self, condition: Input) -> float:
         return self.ramp_ridge if is_ramp(condition) else self.step_ridge
@@ -51,6 +60,9 @@ class Settings:
 
     def with_high_effort(self) -> "Settings":
         return replace(self, shortlist=32, overgrowth=2.0, passes=3, teaching=True)
+
+    def suited(self, examples: Examples) -> "Settings":
+        return replace(self, prices=self.prices.suited(examples.n_classes, self.crisp))
 
     def sign(self, path: Sequence[Input]) -> float:
         """The sign that a line's weight must have: 0 for either, and NaN if its conditions allow neither.

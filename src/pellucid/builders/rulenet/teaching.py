@@ -16,7 +16,7 @@ TRUST = 3  # the made-up rows together weigh this many times the real ones
 
 
 def taught(examples: Examples, rules: Network, rng: np.random.Generator) -> Examples:
-    """Add made-up rows, each once for every class, weighted by that class's chance under the rules and two dense nets."""
+    """Add made-up rows, each once for every class, weighted by its chance under the rules and two dense nets."""
     teachers = [dense(examples, rng, l2=6.0), dense(examples, rng, l2=2.0), rules]
     n_real, table = len(examples), examples.table
     n_rows = max(MADE_UP // examples.n_classes, n_real)
