@@ -109,6 +109,7 @@ def _rates_differ(table: Array) -> bool:
     return bool(((table - expected) ** 2 / expected).sum() > critical)
 
 
+@lru_cache(maxsize=64)  # each piece of a stream asks again
 def _spellings(column: Column) -> dict[str, int]:
     return {"": BLANK, **dict(column.spellings), **{level: index for index, level in enumerate(column.levels)}}
 

@@ -104,7 +104,16 @@ def _sample(classes: Ints) -> Ints | slice:
 def _predicts(values: Array, classes: Ints, counts: Floats, allowed: float) -> bool:
     """Tell whether giving each value its commonest class makes few errors, and few rules."""
     numeric = values.dtype.kind == "f"
-    groups = np.unique(values, return_inverse=True)[1] if numeric else values + 1
+    groups = values + 1
+    if numeric:
+        order = values.argsort()
+        values, classes, counts = values[order], classes[order], counts[order]
+        is_new = (values[1:] != values[:-1]) & ~np.isnan(values[:-1])
+        # Most columns are cleared by the values met once, whose classes change too often along the line.
+        alone = classes[1:-1][is_new[1:] & is_new[:-1]]
+        if np.count_nonzero(alone[1:] != alone[:-1]) > allowed + classes.max() + 1:
+            return False
+        groups = np.concatenate(([0], is_new.cumsum()))
     table = class_table(groups, classes, counts)
     errors = counts.sum() - table.T.copy().max(axis=0).sum()
     if errors > allowed:
