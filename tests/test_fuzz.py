@@ -84,8 +84,9 @@ def try_table(path, rng):
     path.write_bytes(damaged_text(rng.choice(list(SAVED.values())), rng))
     with suppress(PellucidError):
         table = pellucid.read_table(path)
-        # The two ways to read share no parser, so each checks the other.
-        assert pd.concat(chunk.cells for chunk in read_chunks(path, chunk_rows=2)).shape == table.shape
+        # The two ways to read use different parsers for a regular file, so each checks the other.
+        chunks = read_chunks(path, numbers=table.select_dtypes("number"), chunk_rows=2)
+        assert pd.concat(chunk.cells for chunk in chunks).shape == table.shape
     with suppress(PellucidError):
         list(read_chunks(path, numbers=["age", "pay"], known=["age", "pay", "ok"]))
 
