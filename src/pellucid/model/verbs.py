@@ -123,8 +123,8 @@ class Model:
         table, truth = self._read(X), class_codes(y, self.spec.classes)
         if table.n_rows != len(truth):
             raise PellucidError(f"X has {table.n_rows:,} rows, but y has {len(truth):,}. They must match.")
-        predicted = scoring.winners(self.spec.network, table, self.spec.handicaps)
-        return hardest_rows(self.classes_, truth, predicted, scoring.probabilities(self.spec.network, table), n)
+        chances, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
+        return hardest_rows(self.classes_, truth, predicted, chances, n)
 
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give a copy in which lines or units, named as in `syndromes`, have your names."""
@@ -212,10 +212,9 @@ class Model:
         return table
 
     def _results(self, table: Table) -> dict[str, Array]:
-        spec = self.spec
-        labels = self.classes_[scoring.winners(spec.network, table, spec.handicaps)]
-        chances = zip(spec.classes, scoring.probabilities(spec.network, table).T, strict=True)
-        return {"prediction": labels} | {f"p_{label}": values for label, values in chances}
+        probabilities, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
+        chances = zip(self.spec.classes, probabilities.T, strict=True)
+        return {"prediction": self.classes_[predicted]} | {f"p_{label}": values for label, values in chances}
 
     def _read(self, X: Any) -> Table:
         table = encode_table(as_frame(X), self.spec.columns, self.spec.network.columns)

@@ -114,9 +114,25 @@ def probabilities(network: Network, table: Table) -> Floats:
 
 def winners(network: Network, table: Table, handicaps: Sequence[float] | None = None) -> Ints:
     """The index of each row's predicted class."""
-    offsets = handicaps or [0.0] * len(network.outputs)
-    found = _gather(network, table, network.outputs, 1, lambda s, b: [evaluation.winner(s, offsets, b)])
+    found = _gather(network, table, network.outputs, 1, lambda scores, _: [best_of(scores, handicaps)])
     return found[:, 0].astype(np.intp)
+
+
+def decisions(network: Network, table: Table, handicaps: Sequence[float] | None) -> tuple[Floats, Ints]:
+    """The probabilities and the winners, for the price of one."""
+    outputs = network.outputs
+
+    def both(scores: list[Array], backend: NumpyBackend) -> list[Array]:
+        return [*evaluation.probabilities(scores, network.scale, backend), best_of(scores, handicaps)]
+
+    found = _gather(network, table, outputs, len(outputs) + 1, both)
+    return found[:, :-1], found[:, -1].astype(np.intp)
+
+
+def best_of(scores: Sequence[Array], handicaps: Sequence[float] | None) -> Ints:
+    """The winners, given the rows' scores for each class."""
+    backend = NumpyBackend(Table((), (), len(scores[0])))
+    return evaluation.winner(scores, handicaps or [0.0] * len(scores), backend).astype(np.intp)
 
 
 def _gather(

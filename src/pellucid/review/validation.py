@@ -226,14 +226,15 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
     ):
         raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
     n_rows, rows = len(examples), np.flatnonzero(class_codes(y, spec.classes) >= 0)
+    probabilities, predicted = scoring.decisions(network, examples.table, spec.handicaps)
     return Validation(
         classes=Model(spec).classes_,
         rows=rows,
         folds=np.zeros(n_rows, np.intp),
         truth=examples.y,
         weights=examples.weights,
-        probabilities=scoring.probabilities(network, examples.table),
-        predicted=scoring.winners(network, examples.table, spec.handicaps),
+        probabilities=probabilities,
+        predicted=predicted,
         base_rates=np.tile(np.divide(spec.class_rows, sum(spec.class_rows)), (n_rows, 1)),
         n_folds=1,
         summary=_tested(n_rows),

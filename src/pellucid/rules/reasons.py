@@ -101,7 +101,7 @@ class Explainer:
         scores, shares = np.hsplit(values, [len(network.outputs)])
         towards = np.full(table.n_rows, self.outcome or 0)
         if self.outcome is None:
-            towards = scoring.winners(network, table, self.spec.handicaps)
+            towards = scoring.best_of(list(scores.T), self.spec.handicaps)
         others = scores.round(DECIMALS)
         others[rows, towards] = -np.inf
         against = others.argmax(1)
