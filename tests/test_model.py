@@ -9,6 +9,7 @@ import pytest
 from tables import mixed_table
 
 import pellucid
+from pellucid.cli import main
 from pellucid.model import file
 from pellucid.network import scoring
 from pellucid.network.activations import Knot, Piecewise, polyline
@@ -122,3 +123,26 @@ def test_another_unit_is_refused(tmp_path, read):
     assert (model.predict(table("")) == training.heavy).all()
     with pytest.raises(pellucid.PellucidError, match=r"'kg' in training.*'lb'"):
         model.predict(table(" lb"))
+
+
+@pytest.mark.parametrize("percentages_first", [True, False])
+def test_percentages_and_shares_are_not_mixed_up(percentages_first):
+    points = np.arange(200) % 50
+    tables = [pd.DataFrame({"used": [f"{k}%" for k in points]}), pd.DataFrame({"used": points / 100})]
+    training, other = tables if percentages_first else tables[::-1]
+    with pytest.raises(pellucid.PellucidError, match="percentages"):
+        pellucid.RuleNetClassifier().fit(training, points > 20).predict(other)
+
+
+def test_a_file_can_prove_its_own_date_order(tmp_path, capsys):
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=120).strftime("%Y-%m-%d")})
+    pellucid.RuleNetClassifier().fit(days, days.day > "2024-02-15").save(tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text("day,n\n31/01/2024,1\n01/04/2024,2\n")
+    assert main(["predict", str(tmp_path / "model.json"), str(tmp_path / "new.csv")]) == 0
+    assert [line.split(",")[2] for line in capsys.readouterr().out.split()] == ["prediction", "False", "True"]
+
+
+def test_a_score_that_overflows_is_refused():
+    model = pellucid.FuzzyNetClassifier().fit(x.repeat(9)[:, None], x.repeat(9) > 0)
+    with np.errstate(all="ignore"), pytest.raises(pellucid.PellucidError, match="overflows"):
+        model.predict([[1e300]])

@@ -14,7 +14,7 @@ from pellucid.cli.options import Reading
 from pellucid.errors import PellucidError
 from pellucid.model import Model
 from pellucid.network.spec import Spec
-from pellucid.table.encoding import encode_table, warn_unseen
+from pellucid.table.encoding import encode_table, warn_unseen, with_date_orders
 from pellucid.table.frames import as_frame, default_names
 from pellucid.table.reading import read_chunks
 from pellucid.table.schema import Table
@@ -34,7 +34,9 @@ def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pd.
     ):
         if headless:
             _check_width(chunk.frame, spec, file)
-        table = encode_table(as_frame(chunk.frame, n_rows), columns, spec.network.columns)
+        frame = as_frame(chunk.frame, n_rows)
+        columns = with_date_orders(frame, columns, spec.network.columns)
+        table = encode_table(frame, columns, spec.network.columns)
         unseen.update(table.unseen)
         n_rows += table.n_rows
         yield chunk.cells, table

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from pellucid.arrays import Array, Floats, Ints
+from pellucid.errors import PellucidError
 from pellucid.network import evaluation
 from pellucid.network.activations import Activation
 from pellucid.network.graph import Input, Network, Unit
@@ -144,6 +145,9 @@ def _gather(
 ) -> Floats:
     result = np.empty((table.n_rows, width))
     for backend, signals in blocks(network, table):
-        for k, values in enumerate(finish([signals[node] for node in nodes], backend)):
+        outputs = [signals[node] for node in nodes]
+        if not all(np.isfinite(values).all() for values in outputs):
+            raise PellucidError("A row has a number so large that its score overflows. Correct it or leave it empty.")
+        for k, values in enumerate(finish(outputs, backend)):
             result[backend.rows, k] = values
     return result

@@ -29,7 +29,8 @@ def auc(truth: Ints, probabilities: Floats, weights: Floats, folds: Ints | None 
     areas = np.array(
         [
             [binary_auc(truth[rows] == k, probabilities[rows, k], weights[rows]) for rows in parts]
-            for k in range(probabilities.shape[1])
+            # Of two classes one says it all.
+            for k in range(probabilities.shape[1] == 2, probabilities.shape[1])
         ]
     )
     defined = ~np.isnan(areas).all(axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from pellucid.arrays import Array, Bools, Floats
 from pellucid.errors import PellucidError, counted, suggestion, warn
@@ -24,12 +25,13 @@ def encode_table(frame: Frame, columns: Sequence[Column], needed: Iterable[int])
     for index, position in locate(frame, columns, sorted(set(needed))).items():
         column = columns[index]
         cells = frame.cells(position)
-        if column.unit:
-            _check_unit(
-                column,
-                shown_unit(cells.texts) if isinstance(cells, Texts) else frame.units.get(frame.names[position], ""),
-            )
+        unit = ""
+        if column.kind == "number":
+            unit = shown_unit(cells.texts) if isinstance(cells, Texts) else frame.units.get(frame.names[position], "")
+            _check_unit(column, unit)
         values = arrays[index] = encode_column(frame, cells, column)
+        if column.unit == "%" and not unit:
+            _check_percentages(column, values)
         if column.kind != "category":
             numbers[column.name] = values
         elif count := int(np.count_nonzero(values == UNSEEN)):
@@ -99,11 +101,37 @@ def check_finite(frame: Frame, numbers: Mapping[str, Floats]) -> dict[str, int]:
 
 
 def _check_unit(column: Column, unit: str) -> None:
-    if unit and fold(unit) != fold(column.unit):
+    if unit == "%" and not column.unit:
+        raise PellucidError(
+            f"Column {column.name!r} had plain numbers in training, and here it has percentages. "
+            "Write 35% as 35 or as 0.35, whichever training had."
+        )
+    if unit and column.unit and fold(unit) != fold(column.unit):
         raise PellucidError(
             f"Column {column.name!r} was in {column.unit!r} in training, and here it is in {unit!r}. "
             f"Convert the numbers to {column.unit!r}."
         )
+
+
+def _check_percentages(column: Column, values: Floats) -> None:
+    """A workbook keeps a cell that shows 35% as 0.35."""
+    sizes = np.abs(values[~np.isnan(values)])
+    if (sizes <= 1).all() and (sizes % 1).any():
+        raise PellucidError(
+            f"Column {column.name!r} had percentages in training, and here it has plain numbers of at most 1, which may "
+            "be shares. Write them with a % sign, as in 35%."
+        )
+
+
+def with_date_orders(frame: Frame, columns: Sequence[Column], needed: Iterable[int]) -> list[Column]:
+    """Where training showed no order of day and month, take the one that these rows prove, for the later rows too."""
+    settled = list(columns)
+    unsettled = [index for index in needed if columns[index].kind == "date" and not columns[index].date_order]
+    for index, position in locate(frame, columns, unsettled).items() if unsettled else ():
+        if isinstance(cells := frame.cells(position), Texts):
+            order = find_order(*parse_dates(cells.texts), columns[index].name, "Write them as YYYY-MM-DD.")
+            settled[index] = replace(columns[index], date_order=order)
+    return settled
 
 
 def _encode_dates(frame: Frame, cells: Cells, column: Column) -> Floats:
