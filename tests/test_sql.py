@@ -90,6 +90,7 @@ def test_reasons_are_those_of_explain(db, n_classes):
     X, y = mixed_table(0, 600, n_classes)
     model = RuleNetClassifier().fit(X, y)
     same_reasons(db, model.with_cutoff(0.3) if n_classes == 2 else model, X, 8)
+    same_reasons(db, model, X, 3, outcome="b")
 
 
 @pytest.mark.parametrize("seed", range(0, 24, 2))
@@ -98,9 +99,9 @@ def test_reasons_with_ties_and_awkward_names(db, seed):
     same_reasons(db, Model(replace(model.spec, line_rows=((0.5,) * len(model.classes_),) * 10)), X, 3)
 
 
-def same_reasons(db, model, X, n_reasons):
+def same_reasons(db, model, X, n_reasons, outcome=None):
     db.load(X)
-    found, expected = db.score(model, reasons=n_reasons), model.explain(X, n_reasons)
+    found, expected = db.score(model, reasons=n_reasons, outcome=outcome), model.explain(X, n_reasons, outcome)
     for name, points in ((f"reason_{k}", f"points_{k}") for k in range(1, n_reasons + 1)):
         assert found[name].fillna("").tolist() == expected[name].astype(object).fillna("").tolist()
         np.testing.assert_allclose(found[points].to_numpy(float), expected[points], rtol=0, atol=2e-9)

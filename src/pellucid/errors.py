@@ -42,6 +42,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
+def check_lengths(n_rows: int, n_labels: int) -> None:
+    if n_rows != n_labels:
+        raise PellucidError(f"X has {counted(n_rows, 'row')}, but y has {n_labels:,}. They must match.")
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional package, or say how to install it."""
     try:

@@ -17,6 +17,7 @@ def export(
     table: str | None = None,
     key: list[str] | None = None,
     reasons: Whole | None = None,
+    outcome: str | None = None,
     out: Path | None = None,
 ) -> None:
     """Write a model as a SQL query, a Python module or an ONNX file, to score rows without Pellucid.
@@ -33,13 +34,21 @@ def export(
         For SQL: a column to copy into the result, such as an id. May be repeated.
     reasons
         For the SQL of a rule network: how many reasons to give each row. [default: 0]
+    outcome
+        Give every row the reasons towards this class. [default: its prediction]
     out
         Where to write. ONNX needs it. [default: standard output]
     """
     from pellucid.files import atomic_write
     from pellucid.model import load
 
-    for option, value in {"--dialect": dialect, "--table": table, "--key": key, "--reasons": reasons}.items():
+    for option, value in {
+        "--dialect": dialect,
+        "--table": table,
+        "--key": key,
+        "--reasons": reasons,
+        "--outcome": outcome,
+    }.items():
         if to != "sql" and value is not None:
             raise PellucidError(f"{option} is for --to sql. Leave it out with --to {to}.")
     loaded = load(model)
@@ -53,7 +62,7 @@ def export(
         text = loaded.to_python()
     else:
         source = "data" if table is None else table
-        text = loaded.to_sql(source, dialect or "sqlite", keys=key or (), reasons=reasons or 0) + ";\n"
+        text = loaded.to_sql(source, dialect or "sqlite", keys=key or (), reasons=reasons or 0, outcome=outcome) + ";\n"
         if table is None:
             console.note("The query reads a table named data. Name yours with --table.")
     with console.data_output(out, [model]) as output:

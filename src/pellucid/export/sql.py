@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 
+import numpy as np
+
 from pellucid.errors import PellucidError
 from pellucid.export.sql_backend import SqlBackend
 from pellucid.export.sql_dialects import Dialect, dialect_named
@@ -17,11 +19,20 @@ from pellucid.rules.terms import unit_names
 from pellucid.rules.wording import printable
 from pellucid.table.categories import group_by
 from pellucid.table.schema import Label
+from pellucid.table.target import find_label
 
 MAX_REASONS = 100
 
 
-def to_sql(spec: Spec, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0) -> str:
+def to_sql(
+    spec: Spec,
+    table: str,
+    dialect: str = "sqlite",
+    *,
+    keys: Sequence[str] = (),
+    reasons: int = 0,
+    outcome: object = None,
+) -> str:
     """Write a SELECT that gives the key columns, `prediction`, `p_<class>`, and any reasons."""
     engine, card = dialect_named(dialect), as_scorecard(spec.network)
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
@@ -38,7 +49,11 @@ def to_sql(spec: Spec, table: str, dialect: str = "sqlite", *, keys: Sequence[st
     (predicted,) = backend.keep({"class index": winner(scores, spec.handicaps, backend)})
     explained = {}
     if card and reasons:
-        rivals = predicted, runner_up(backend, scores, predicted)
+        towards = predicted
+        if outcome is not None:
+            wanted = find_label(np.array(spec.classes, dtype=object), outcome)
+            (towards,) = backend.keep({"outcome": backend.add([], float(wanted))})
+        rivals = towards, runner_up(backend, scores, towards)
         explained = reason_columns(backend, spec, card, shares, rivals, reasons)
     chances = probabilities(scores, spec.network.scale, backend)
     results = {"prediction": backend.pick(predicted, [_label(label, engine) for label in spec.classes])}

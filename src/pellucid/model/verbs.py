@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Array, Floats
 from pellucid.diagrams.svg import Svg
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, check_lengths, suggestion
 from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
 from pellucid.model.mistakes import hardest_rows
@@ -121,8 +121,7 @@ class Model:
         `row` counts from 1, and `chance` is that of the row's own label.
         """
         table, truth = self._read(X), class_codes(y, self.spec.classes)
-        if table.n_rows != len(truth):
-            raise PellucidError(f"X has {table.n_rows:,} rows, but y has {len(truth):,}. They must match.")
+        check_lengths(table.n_rows, len(truth))
         chances, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
         return hardest_rows(self.classes_, truth, predicted, chances, n)
 
@@ -180,11 +179,13 @@ class Model:
         """Give a copy of a rule network with the same conditions, and points fitted on these rows."""
         return self._as(edits.recorded(edits.refitted(self.spec, self._examples(X, y, sample_weight)), "refit", False))
 
-    def to_sql(self, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0) -> str:
+    def to_sql(
+        self, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0, outcome: object = None
+    ) -> str:
         """Give a SELECT that scores a table: the key columns, `prediction`, `p_<class>`, and any reasons."""
         from pellucid.export.sql import to_sql
 
-        return to_sql(self.spec, table, dialect, keys=keys, reasons=reasons)
+        return to_sql(self.spec, table, dialect, keys=keys, reasons=reasons, outcome=outcome)
 
     def to_python(self) -> str:
         """Give the source of a module without dependencies, with `predict_proba(row)` and `predict(row)`."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pellucid.arrays import Array, Floats, Ints
-from pellucid.errors import PellucidError, counted
+from pellucid.errors import PellucidError, check_lengths, counted
 from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.spec import Spec
@@ -181,8 +181,7 @@ class _Outcomes:
         self.steps = np.zeros((len(spec.classes), 2 * self.n_steps))
 
     def add(self, table: Table, probabilities: Floats, truth: Ints, weights: Floats) -> None:
-        if len(truth) != table.n_rows:
-            raise PellucidError(f"X has {counted(table.n_rows, 'row')}, but y has {len(truth):,}. They must match.")
+        check_lengths(len(truth), table.n_rows)
         weights = weights * (truth >= 0)
         self.n_rows += int(np.count_nonzero(weights))
         self.right += weights @ (scoring.winners(self.spec.network, table, self.spec.handicaps) == truth)

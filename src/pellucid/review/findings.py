@@ -155,7 +155,8 @@ def _confusion(found: Validation) -> Floats:
 
 
 def _price(spec: Spec, study: Study, estimator: Any, n_jobs: int | None, rng: np.random.Generator) -> Price:
-    capped, points = study.capped(MAX_ROWS, rng), []
+    capped = study.capped(MAX_ROWS, rng)
+    points: list[tuple[float, float]] = []
     rules = clone(estimator) if spec.recipe.method == "rulenet" else estimator_for("rulenet")
     for budget in BUDGETS:
         found = capped.validate(rules.set_params(max_conditions=budget), n_jobs)

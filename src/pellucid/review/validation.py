@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
-from pellucid.errors import PellucidError, PellucidWarning, counted
+from pellucid.errors import PellucidError, PellucidWarning, check_lengths, counted
 from pellucid.estimators.replay import estimator_of, with_edits
 from pellucid.model import Model
 from pellucid.network import scoring
@@ -116,8 +116,7 @@ class Study:
         _check_choice(test, group_by, time_by)
         with _unwarned():
             target, columns, frame = encode_target(y, sample_weight), model.spec.columns, as_frame(X)
-        if frame.n_rows != target.n_given:
-            raise PellucidError(f"X has {counted(frame.n_rows, 'row')}, but y has {target.n_given:,}. They must match.")
+        check_lengths(frame.n_rows, target.n_given)
         rows = np.arange(target.n_given) if target.rows is None else target.rows
         frame = frame if target.rows is None else frame.take(rows)
         table, groups = _settled(frame, columns), None if group_by is None else splits.group_codes(frame, group_by)

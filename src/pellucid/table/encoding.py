@@ -118,8 +118,8 @@ def _check_percentages(column: Column, values: Floats) -> None:
     sizes = np.abs(values[~np.isnan(values)])
     if (sizes <= 1).all() and (sizes % 1).any():
         raise PellucidError(
-            f"Column {column.name!r} had percentages in training, and here it has plain numbers of at most 1, which may "
-            "be shares. Write them with a % sign, as in 35%."
+            f"Column {column.name!r} had percentages in training, and here it has plain numbers of at most 1, which "
+            "may be shares. Write them with a % sign, as in 35%."
         )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from pellucid.arrays import Array, Bools, Floats
-from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.errors import PellucidError, check_lengths, counted, suggestion
 from pellucid.table import leaks
 from pellucid.table.categories import fold, group_by, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
@@ -41,8 +41,7 @@ Typed = tuple[Column, Array | None]
 
 def infer_table(frame: Frame, target: Target, column_types: Mapping[str, str] | None = None) -> tuple[Table, list[str]]:
     """Type the columns of the rows that the target kept, and give notes on what was done."""
-    if frame.n_rows != target.n_given:
-        raise PellucidError(f"X has {counted(frame.n_rows, 'row')}, but y has {target.n_given:,}. They must match.")
+    check_lengths(frame.n_rows, target.n_given)
     asked = _check_types(column_types, frame.names)
     if target.rows is not None:
         frame = frame.take(target.rows)

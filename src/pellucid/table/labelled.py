@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pellucid.arrays import Ints
-from pellucid.errors import PellucidError, counted
+from pellucid.errors import PellucidError, check_lengths
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
@@ -26,8 +26,7 @@ def read_examples(
 ) -> Examples:
     """Read the needed columns of the rows that have a label and some weight."""
     frame, codes = as_frame(X), class_codes(y, classes)
-    if frame.n_rows != len(codes):
-        raise PellucidError(f"X has {counted(frame.n_rows, 'row')}, but y has {len(codes):,}. They must match.")
+    check_lengths(frame.n_rows, len(codes))
     weights = row_weights(sample_weight, len(codes))
     kept = np.flatnonzero((codes >= 0) & (weights > 0))
     if not len(kept):

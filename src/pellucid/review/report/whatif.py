@@ -10,6 +10,7 @@ from pellucid.network.scorecard import as_scorecard
 from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
+from pellucid.rules.points import scored_classes
 from pellucid.rules.reading import syndrome_names
 from pellucid.table.schema import BLANK, UNSEEN
 
@@ -42,9 +43,7 @@ def what_if(spec: Spec) -> WhatIf:
         names = {}
     fields = [_field(spec, summary) for summary in spec.summaries.of(spec.network.columns)]
     points = [card.start, *(line.points for line in card.lines)] if card else None
-    scored = list(range(len(spec.classes)))
-    if card and spec.positive is not None and not any(line.points[1 - spec.positive] for line in card.lines):
-        scored = [spec.positive]
+    scored = scored_classes(spec, card) if card else list(range(len(spec.classes)))
     return WhatIf(fields, to_javascript(spec, list(names)), list(names.values()), points, scored)
 
 
