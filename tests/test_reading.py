@@ -35,7 +35,9 @@ def save(tmp_path):
 
 
 def streamed(path, **options):
-    return pd.concat([chunk.frame for chunk in read_chunks(path, **options)])
+    frame = pd.concat([chunk.frame for chunk in read_chunks(path, **options)])
+    texts = [name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)]
+    return frame.mask(frame.isin({name: [""] for name in texts})).astype(dict.fromkeys(texts, "str"))
 
 
 SAVED = {

@@ -153,7 +153,7 @@ def _pieces(
         _, layout, converter = _survey(source, options, known)
         totals = Totals()
         for cells in batches(source.rows(), layout, max(1, min(size, _BATCH_CELLS // len(layout.names)))):
-            frame = converter.convert(cells, numbers, keep_codes=False)
+            frame = converter.convert_only(cells, numbers)
             places = totals.find(cells, frame)
             yield (cells.drop(index=places), frame.drop(index=places)) if places else (cells, frame)
         totals.report()

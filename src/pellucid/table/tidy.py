@@ -114,11 +114,12 @@ class Converter:
 
     def observe(self, cells: pd.DataFrame) -> None:
         """Note the marks that a sample of each column proves, for the columns that prove none."""
-        for name, column in cells.head(1_000).items():
-            if name not in self._shown and column.dtype.kind == "O":
-                texts = pd.unique(_texts(column))[: max(10, min(_SAMPLE_CELLS, 5_000 // cells.shape[1]))]
-                if _mostly_numbers(texts) and (mark := shown_mark(texts)):
-                    self._shown[str(name)] = mark
+        kinds = cells.dtypes.items()
+        head = cells.head(1_000).loc[:, [dtype.kind == "O" and name not in self._shown for name, dtype in kinds]]
+        for name, column in zip(head.columns, head.to_numpy(dtype=object, na_value="").T, strict=True):
+            texts = pd.unique(column)[: max(10, min(_SAMPLE_CELLS, 5_000 // cells.shape[1]))]
+            if _mostly_numbers(texts) and (mark := shown_mark(texts)):
+                self._shown[str(name)] = mark
 
     def is_plain(self, name: str, sample: "pd.Series") -> bool:
         """Tell whether a column that starts so needs no more care than any parser of floats gives."""
@@ -149,6 +150,14 @@ class Converter:
         frame = pd.DataFrame(columns, index=cells.index, copy=False)
         if units:
             frame.attrs["units"] = units  # so that a model trained on kg can refuse lb
+        return frame
+
+    def convert_only(self, cells: pd.DataFrame, numbers: Collection[str]) -> pd.DataFrame:
+        """Leave all other columns as written, since touching each in every short piece of a wide table is slow."""
+        self.observe(cells)
+        parsed = self.convert(cells.loc[:, cells.columns.isin(numbers)], numbers, keep_codes=False)
+        frame = pd.concat([cells.drop(columns=parsed.columns), parsed], axis=1)[cells.columns]
+        frame.attrs = parsed.attrs
         return frame
 
     def _numbers(self, name: str, column: "pd.Series", keep_codes: bool) -> Array | None:
