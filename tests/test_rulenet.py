@@ -187,3 +187,13 @@ def test_high_effort_helps_on_small_tables_and_keeps_every_promise():
     assert model.rules().to_frame().rows.min() >= 30
     assert (model.predict_proba(fresh.assign(age=80)) <= model.predict_proba(fresh.assign(age=20)))[:, 1].all()
     assert_page_is_model(model, fresh[:100])
+
+
+def test_a_wide_table_does_not_fill_the_page_with_noise():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(800, 1000))
+    model = RuleNetClassifier(30).fit(
+        X, 2 * X[:, 500] + 4 * (X[:, 900] > 0) * (X[:, 3] > 0) + rng.logistic(size=800) > 1
+    )
+    assert {3, 500, 900} <= set(model.spec.network.columns)
+    assert model.n_conditions_ < 12

@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from pellucid.builders.rulenet import Settings, kernels
-from pellucid.builders.rulenet.bins import Bins
+from pellucid.builders.rulenet.bins import Bins, Layout
 from pellucid.builders.rulenet.points import Regression
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
@@ -62,9 +62,7 @@ def test_scan_finds_the_exact_best_gain(seed, n_classes):
 def test_screen_is_exact_for_the_first_line(n_classes):
     x, fit = problem(0, n_classes, n_terms=1)
     bins, point = Bins(fit.examples, Settings(), map), fit.point
-    nets = kernels.screen(
-        bins.by_row, bins.starts, bins.centers, bins.options, np.ones(400), point.g, point.h, 1, TERMS
-    )
+    nets = kernels.screen(*Layout.of(bins, np.arange(1))[1:], np.ones(400), point.g, point.h, 1, TERMS)
     assert nets[0] == pytest.approx(max(plain_best(x, np.ones(400), fit)), rel=1e-5)
 
 

@@ -1,6 +1,7 @@
 """Columns cut once into a few bins each, so that the search can work on histograms."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,9 +47,6 @@ class Bins:
             return [replace(numbers, special=special) if special else numbers, *coded]
 
         self.columns: list[BinnedColumn] = [part for parts in run(binned, table.usable) for part in parts]
-        self.by_row = np.ascontiguousarray(np.array([c.codes for c in self.columns]).T)
-        self.starts = np.cumsum([0, *(len(c.centers) for c in self.columns)])
-        self.centers = np.concatenate([c.centers for c in self.columns])
         # A row of these for each binned column, in the order of the fields in `kernels`.
         self.options = np.array(
             [
@@ -59,6 +57,23 @@ class Bins:
         self.places: dict[int, list[int]] = {}
         for place, part in enumerate(self.columns):
             self.places.setdefault(part.column, []).append(place)
+
+
+class Layout(NamedTuple):
+    """Some binned columns, as the screening kernel reads them."""
+
+    places: Ints
+    by_row: Array
+    starts: Ints
+    centers: Floats
+    options: Ints
+
+    @classmethod
+    def of(cls, bins: Bins, places: Ints) -> "Layout":
+        columns = [bins.columns[place] for place in places]
+        by_row = np.ascontiguousarray(np.array([c.codes for c in columns]).T)
+        starts = np.cumsum([0, *(len(c.centers) for c in columns)])
+        return cls(places, by_row, starts, np.concatenate([c.centers for c in columns]), bins.options[places])
 
 
 def _bin_numbers(column: int, values: Floats, weights: Floats) -> BinnedColumn:

@@ -63,7 +63,7 @@ def _seeded(search: Search, draft: Draft, pair: Path | None) -> Draft | None:
     share = input_values(parent[0], search.examples.table)
     if draft.spans(share):
         return None
-    found = search.best(seeded := draft.with_line(parent, share, search.settings.prices.condition).solved())
+    found = search.best(seeded := draft.with_line(parent, share, search.settings.prices.condition).solved(), pair)
     if found is None or found.path[0].column != parent[0].column or len(found.path) < 2:
         return None
     return sharpened(seeded.with_line(found.path, found.share, found.price).solved())

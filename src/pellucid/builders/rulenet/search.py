@@ -4,7 +4,7 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.builders.rulenet import kernels
-from pellucid.builders.rulenet.bins import Bins
+from pellucid.builders.rulenet.bins import Bins, Layout
 from pellucid.builders.rulenet.conditions import Candidate, Pair, candidate
 from pellucid.builders.rulenet.lines import Draft, Path, opposite
 from pellucid.builders.rulenet.settings import Settings
@@ -14,6 +14,8 @@ from pellucid.threads import Mapper
 # A parent's screening is reused for this many rounds, since one new line changes the residuals little.
 SCREEN_LIFE = 4
 SCREEN_STRIDE, SCAN_STRIDE = 8, 2
+MANY_COLUMNS = 60
+UNDER_PARENTS = 250  # on a wider table, only the columns that do best alone are tried under a parent
 _NO_COUNTS = np.zeros(0)
 
 
@@ -28,7 +30,10 @@ class Search:
         self.round = 0
         prices, n_classes = settings.prices, examples.n_classes
         self.scale = 1 + prices.per_class * (n_classes - 1) if n_classes > 2 else 1.0
-        self.terms = [self._terms(prices.condition), self._terms(prices.condition + prices.parent)]
+        # The best of many columns of noise gains about twice the logarithm of their number.
+        price = prices.condition + 2 * np.log(max(1, len(self.bins.places) / MANY_COLUMNS))
+        self.terms = [self._terms(price), self._terms(price + prices.parent)]
+        self.every = self.promising = Layout.of(self.bins, np.arange(len(self.bins.columns)))
 
     def _terms(self, price: float) -> Floats:
         prices = self.settings.prices
@@ -63,9 +68,9 @@ class Search:
 
         def screen(parent: Path) -> Floats:
             share, terms = draft.share(parent), self.terms[bool(parent)]
-            nets = kernels.screen(
-                bins.by_row, bins.starts, bins.centers, bins.options, share, g, h, SCREEN_STRIDE, terms
-            )
+            places, codes, starts, centers, options = self.promising if parent else self.every
+            nets = np.full(len(bins.columns), -np.inf)
+            nets[places] = kernels.screen(codes, starts, centers, options, share, g, h, SCREEN_STRIDE, terms)
             # A column appears once on a path, so no line is implied by its parent.
             nets[[place for condition in parent for place in bins.places[condition.column]]] = -np.inf
             return nets.round(6)
@@ -75,6 +80,10 @@ class Search:
         ]
         for parent, nets in zip(stale, self.run(screen, stale), strict=True):
             self.screened[parent] = self.round, nets
+        if len(bins.columns) > UNDER_PARENTS and self.round % SCREEN_LIFE == 1:
+            used = [place for path in draft.paths[1:] for place in bins.places[path[-1].column]]
+            best = np.argsort(-self.screened[()][1], kind="stable")[:UNDER_PARENTS]
+            self.promising = Layout.of(bins, np.union1d(best, used).astype(np.intp))
 
     def _shortlist(self, draft: Draft, parents: list[Path], hint: Path) -> list[tuple[Path, int]]:
         half, n_columns, places = (
@@ -87,8 +96,9 @@ class Search:
         used = list({place for path in draft.paths[1:] for place in places[path[0].column]})
         nets[used] += 2 * (nets[used] + self.terms[0][0] + self.terms[0][1])
         top = np.argsort(-nets[:n_columns], kind="stable")[:half].tolist()
-        below = n_columns + np.argsort(-nets[n_columns:], kind="stable")[:half]
-        pairs = [(parents[k // n_columns], k % n_columns) for k in top + below[nets[below] > -self.scale].tolist()]
+        hopeful = n_columns + np.flatnonzero(nets[n_columns:] > -self.scale)
+        below = hopeful[np.argsort(-nets[hopeful], kind="stable")[:half]].tolist()
+        pairs = [(parents[k // n_columns], k % n_columns) for k in top + below]
         hinted = [(hint[:-1], place) for place in places[hint[-1].column]] if hint else []
         return pairs + [pair for pair in hinted if pair not in pairs]
 
