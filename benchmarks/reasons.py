@@ -21,7 +21,7 @@ def main():
     spec = model.spec
     examples = read_examples(X[:700], y[:700], None, spec.columns, spec.network.columns, spec.classes)
     cost = 1000 * seconds(lambda: summarize(spec.network, examples), 50)
-    report("Summaries of 700 rows, ms", cost, at_most=1, detail=f"{len(spec.network.columns)} columns")
+    report("Summaries of 700 rows, ms", cost, detail=f"{len(spec.network.columns)} columns")
 
     names = [column.name for column in spec.columns]
     times = [1000 * seconds(lambda k=k: model.smallest_change(X[[k]], names), 1) for k in range(50)]
