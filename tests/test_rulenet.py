@@ -197,3 +197,10 @@ def test_a_wide_table_does_not_fill_the_page_with_noise():
     )
     assert {3, 500, 900} <= set(model.spec.network.columns)
     assert model.n_conditions_ < 12
+
+
+def test_many_classes_do_not_fill_the_page_with_noise():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 10))
+    y = np.argsort(np.argsort(X[:, 4] + rng.normal(size=3000))) // 100
+    assert RuleNetClassifier(20).fit(X, y).spec.network.columns == [4]

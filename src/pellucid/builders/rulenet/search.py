@@ -14,7 +14,7 @@ from pellucid.threads import Mapper
 # A parent's screening is reused for this many rounds, since one new line changes the residuals little.
 SCREEN_LIFE = 4
 SCREEN_STRIDE, SCAN_STRIDE = 8, 2
-MANY_COLUMNS = 60
+MANY_COLUMNS, MANY_CLASSES = 60, 7
 UNDER_PARENTS = 250  # on a wider table, only the columns that do best alone are tried under a parent
 _NO_COUNTS = np.zeros(0)
 
@@ -32,6 +32,8 @@ class Search:
         self.scale = 1 + prices.per_class * (n_classes - 1) if n_classes > 2 else 1.0
         # The best of many columns of noise gains about twice the logarithm of their number.
         price = prices.condition + 2 * np.log(max(1, len(self.bins.places) / MANY_COLUMNS))
+        # Noise also gains about 1 for each class's points. With few classes the other prices cover that.
+        price += 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale
         self.terms = [self._terms(price), self._terms(price + prices.parent)]
         self.every = self.promising = Layout.of(self.bins, np.arange(len(self.bins.columns)))
 
