@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import pellucid
-from pellucid.cli import main
+from pellucid.__main__ import run
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def folder(tmp_path):
 
 def test_the_command_is_installed_and_the_package_is_typed():
     (script,) = entry_points(group="console_scripts", name="pellucid")
-    assert script.load() is main
+    assert script.load() is run
     assert files("pellucid").joinpath("py.typed").is_file()
 
 
