@@ -41,6 +41,12 @@ class Piecewise(Record, frozen=True):
         return level and not self.slope_before and not self.slope_after
 
     @property
+    def slopes(self) -> tuple[float, ...]:
+        """The slope of each piece, from left to right."""
+        inner = ((b.before - a.after) / (b.x - a.x) for a, b in pairwise(self.knots))
+        return (self.slope_before, *inner, self.slope_after)
+
+    @property
     def levels(self) -> tuple[float, ...]:
         """The heights of a flat function, from left to right."""
         return (self.knots[0].before, *(knot.after for knot in self.knots))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -148,7 +147,7 @@ def pieces(shape: Piecewise, x: str) -> tuple[list[tuple[list[str], str]], str]:
         shifted = f"({x} {'-' if origin > 0 else '+'} {number(abs(origin))})" if origin else x
         return f"{number(height)} {'+' if slope > 0 else '-'} {number(abs(slope))} * {shifted}"
 
-    slopes = [*((b.before - a.after) / (b.x - a.x) for a, b in pairwise(shape.knots)), shape.slope_after]
+    slopes = shape.slopes[1:]
     cases = [([x, _over(k)], line(k.x, k.after, slope)) for k, slope in zip(shape.knots, slopes, strict=True)]
     return cases[::-1], line(shape.knots[0].x, shape.knots[0].before, shape.slope_before)
 

@@ -96,9 +96,7 @@ class Flat:
 
 
 def _bends(function: Piecewise, surrogate: bool) -> list[tuple[float, float, float, float]]:
-    knots = function.knots
-    inner = ((b.before - a.after) / (b.x - a.x) for a, b in pairwise(knots))
-    slopes = [function.slope_before, *inner, function.slope_after]
+    knots, slopes = function.knots, function.slopes
     bends = [(-np.inf, knots[0].before - slopes[0] * knots[0].x, slopes[0], 0.0)]
     for knot, (before, after) in zip(knots, pairwise(slopes), strict=True):
         jump = knot.after - knot.before

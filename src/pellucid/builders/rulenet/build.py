@@ -95,10 +95,9 @@ def _large_enough(draft: Draft) -> Draft:
 def refitted(card: Scorecard, examples: Examples, settings: Settings) -> Scorecard:
     """Fit the points of these lines anew."""
     paths = ((), *(tuple(card.lines[k].condition for k in card.path(line)) for line in range(len(card.lines))))
-    start = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(card.lines))])
     with one_blas_thread():
         points = _whole_points(
-            Draft.of(paths, examples, settings.suited(examples), start).fit.solved(1e-3), settings
+            Draft.of(paths, examples, settings.suited(examples)).fit.solved(1e-3), settings
         ).T.tolist()
     lines = (dataclasses.replace(line, points=tuple(new)) for line, new in zip(card.lines, points[1:], strict=True))
     return Scorecard(tuple(points[0]), tuple(lines), card.points_to_double)

@@ -11,7 +11,6 @@ import numpy as np
 from pellucid.arrays import Bools
 from pellucid.builders.rulenet.bins import Bins
 from pellucid.builders.rulenet.lines import Draft, Path
-from pellucid.builders.rulenet.points import Regression
 from pellucid.fca.bitsets import Incidence, pack, unpack
 from pellucid.fca.concepts import mine
 from pellucid.network.graph import Category
@@ -47,10 +46,10 @@ def exact_cover(draft: Draft, bins: Bins) -> Draft:
         # With the commonest tests first, conjunctions share their parents.
         rules = [tuple(tests[a] for a in sorted(intent, key=lambda a: (-uses[a], a))) for intent in cover]
         paths: tuple[Path, ...] = tuple(dict.fromkeys(rule[:k] for rule in rules for k in range(len(rule) + 1)))
-        if len(paths) - 1 <= settings.max_conditions:
-            start = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(paths) - 1)])
-            if not (exact := Draft.of(paths, examples, settings, start).solved()).mistakes:
-                return exact
+        if len(paths) - 1 > settings.max_conditions:
+            continue
+        if not (exact := Draft.of(paths, examples, settings).solved()).mistakes:
+            return exact
     return draft
 
 

@@ -39,8 +39,15 @@ class Draft:
         return cls(((),), (0.0,), Regression.base_rate(examples), settings)
 
     @classmethod
-    def of(cls, paths: tuple[Path, ...], examples: Examples, settings: Settings, weights: Floats) -> "Draft":
-        """Put known lines on other rows. The first path is the root's, and parents come before their children."""
+    def of(
+        cls, paths: tuple[Path, ...], examples: Examples, settings: Settings, weights: Floats | None = None
+    ) -> "Draft":
+        """Put known lines on other rows. The first path is the root's, and parents come before their children.
+
+        Without weights, the root starts at the base rate and the lines at zero.
+        """
+        if weights is None:
+            weights = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(paths) - 1)])
         shares = np.ones((len(paths), len(examples)))
         for term, path in enumerate(paths[1:], 1):
             np.multiply(shares[paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
