@@ -27,7 +27,11 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     exact: bool = False  # a category whose spellings are never merged
     decimal: Literal["", ".", ","] = ""  # the decimal mark of numbers written as text, if training showed it
     unit: str = ""  # what the numbers were written with, such as kg or $
+    whole: bool = False  # training had no fractions, so the text 4.500 may mean thousands
     date_order: DateOrder = ""  # how to read 01/02/2020, if training showed it
+    first_year: int = 1969  # two-digit years fall in the century that starts here; 0 if training spans more
+    short_years: bool = False  # training had dates such as 31-01-20, so they are not year first
+    unlisted: float = 0.0  # the share of training rows whose values were too rare to keep among the levels
 
 
 @dataclass(frozen=True)
