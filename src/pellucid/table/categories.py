@@ -18,12 +18,13 @@ Key = TypeVar("Key", bound=Hashable)
 _COMMON_ROWS = 5  # with fewer, a spelling's class rate says nothing
 _COMMON_SHARE = 0.01
 _Z_DIFFERENT = 2.33  # chance alone keeps two spellings apart once in 100 times
-TRUTH_VALUES = {"true": "1", "false": "0"}
+TRUTH_VALUES = {"true": "1", "false": "0", "yes": "1", "no": "0", "y": "1", "n": "0", "t": "1", "f": "0"}
 
 
 def tidy(text: str) -> str:
-    """Drop the differences that a reader cannot see: padding, and how accents are composed."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Drop what a spreadsheet's user cannot see: padding, how accents are composed, and the ="" that keeps text."""
+    text = text.strip()
+    return unicodedata.normalize("NFC", text[2:-1].strip() if text[:2] == '="' and text[-1] == '"' else text)
 
 
 def fold(text: str) -> str:
@@ -43,7 +44,7 @@ def learn_category(name: str, cells: Texts, classes: Ints, counts: Floats, exact
     stripped = [text.strip() for text in cells.texts]
     spellings = sorted(set(stripped) - {""})
     usual = dict(zip(spellings, spellings, strict=True))
-    if not exact and len(set(map(fold, spellings))) < len(spellings):
+    if not exact and len(set(map(meaning(spellings), spellings))) < len(spellings):
         index = {spelling: position for position, spelling in enumerate(spellings)}
         codes = cells.spread([index.get(text, BLANK) for text in stripped], BLANK, np.intp)
         usual.update(_merge(spellings, class_table(codes + 1, classes, counts)[1:]))
@@ -60,19 +61,36 @@ def class_table(groups: Ints, classes: Ints, counts: Floats) -> Array:
 
 
 def match_levels(column: Column, texts: Sequence[str]) -> list[int]:
-    """Give each text's level, BLANK or UNSEEN: by its spelling, else ignoring case, else as a number."""
+    """Give each text's level, BLANK or UNSEEN: by its spelling, else ignoring case, else as a number or truth."""
     known = _spellings(column)
     codes = [known.get(text.strip(), UNSEEN) for text in texts]
-    for key in (tidy, numeric_key) if column.exact else (tidy, fold, numeric_key):
-        if UNSEEN in codes:
-            levels = _levels_by(column, key)
-            codes = [levels.get(key(t), UNSEEN) if c == UNSEEN else c for t, c in zip(texts, codes, strict=True)]
+    for key in matching_keys(column.levels, column.exact) if UNSEEN in codes else ():
+        levels = _levels_by(column, key)
+        codes = [levels.get(key(t), UNSEEN) if c == UNSEEN else c for t, c in zip(texts, codes, strict=True)]
     return codes
+
+
+def matching_keys(levels: Sequence[str], exact: bool) -> list[Callable[[str], Hashable]]:
+    """The ways in which a text may equal a level, from the strictest on."""
+    return [tidy, *([] if exact else [fold]), truth_key if has_truths(levels) else numeric_key]
+
+
+def has_truths(levels: Sequence[str]) -> bool:
+    """Tell whether a column says yes and no. F beside M does not, nor does NO among countries."""
+    words = set(map(fold, levels[:20]))
+    paired = any(words >= pair for pair in ({"true", "false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"}))
+    return paired or words <= {"true", "false", "yes", "no", "1", "0"}
+
+
+def meaning(spellings: Sequence[str]) -> Callable[[str], Hashable]:
+    """What the spellings of one value have in common in training."""
+    return (lambda text: TRUTH_VALUES.get(fold(text), fold(text))) if has_truths(spellings) else fold
 
 
 def known_spellings(column: Column, level: int) -> list[str]:
     """List the stripped texts that an export should read as this level, its usual spelling first."""
     seen = [column.levels[level], *(spelling for spelling, index in column.spellings if index == level)]
+    seen += [*TRUTH_VALUES, "1", "0"] if has_truths(column.levels) else []
     forms = list(
         dict.fromkeys([*seen, *(form for text in seen for form in (text.lower(), text.upper(), text.title()))])
     )
@@ -83,7 +101,7 @@ def _merge(spellings: list[str], table: Array) -> dict[str, str]:
     """Map the spellings that are alike to the one that stands for them."""
     usual = {}
     sizes = table.sum(axis=1)
-    for group in group_by(map(fold, spellings)).values():
+    for group in group_by(map(meaning(spellings), spellings)).values():
         group.sort(key=lambda spelling: -sizes[spelling])
         common = max(_COMMON_ROWS, _COMMON_SHARE * sizes[group].sum())
         heads = group[:1]
@@ -125,9 +143,13 @@ def _levels_by(column: Column, key: Callable[[str], Hashable]) -> dict[Hashable,
 
 
 def numeric_key(text: str) -> Decimal | str:
-    """Give the number that a text spells, true being 1, or else the text."""
+    """Give the number that a text spells, or else the text."""
     try:
-        number = Decimal(TRUTH_VALUES.get(fold(text), text))
+        number = Decimal(tidy(text).removeprefix("'"))
     except InvalidOperation:
         return text
     return number if number.is_finite() else text
+
+
+def truth_key(text: str) -> Decimal | str:
+    return numeric_key(TRUTH_VALUES.get(fold(text), text))
