@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -185,3 +186,17 @@ def test_scaling():
     for options in ({"bins": 1}, {"cuts": {"y": [1]}}, {"cuts": {"x": ["a"]}}, {"cuts": {"day": ["01/02/2020"]}}):
         with pytest.raises(PellucidError):
             Context.from_frame(frame, **options)
+
+
+def test_many_categories_are_scaled_as_bits(monkeypatch):
+    table = pd.DataFrame({"shop": [f"s{k % 2000}" for k in range(40_000)]})
+    Context.from_frame(table[:9], column_types={"shop": "category"})  # compiles
+    tracemalloc.start()
+    context = Context.from_frame(table, column_types={"shop": "category"})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert context.extent("shop = s7") == tuple(f"g{k + 1}" for k in range(7, 40_000, 2000))
+    assert peak < 40_000 * 2000 / 2
+    monkeypatch.setattr("pellucid.fca.context.MAX_CELLS", 10**7)
+    with pytest.raises(PellucidError, match="40,000 objects by 2,000 attributes is over the limit"):
+        Context.from_frame(table, column_types={"shop": "category"})

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pellucid import load
+from pellucid.cli import main
 from pellucid.errors import PellucidError
 from pellucid.files import atomic_write, check_output
 from pellucid.table.writing import write_csv
@@ -114,3 +116,50 @@ def test_the_header_comes_once_and_floats_round_trip():
     frame = pd.DataFrame({"p": [0.1 + 0.2, np.nan], "n": [-5, 1], "t": ["a", None]})
     rows = [["0.30000000000000004", "-5", "a"], ["", "1", ""]]
     assert written(frame[:0], frame, frame) == [["p", "n", "t"], *rows, *rows]
+
+
+@posix
+def test_every_path_may_start_at_home(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text(table := "x,y\n" + "1,a\n2,b\n" * 20)
+    for source, out in [("~/a.csv", "a.csv"), ("a.csv", "~/a.csv")]:
+        assert main(["fit", source, "--target", "y", "--out", out]) == 2
+        assert "would replace the input" in capsys.readouterr().err
+    assert main(["fit", "a.csv", "--target", "y", "--out", "m", "--report", "~/m"]) == 2
+    assert (tmp_path / "a.csv").read_text() == table
+    model = load(Path(__file__).with_name("models") / "rulenet.json")
+    for name, file in [("~/m.json", "m.json"), ("~$m.json", "~$m.json")]:
+        model.save(name)
+        assert load(name).spec == load(tmp_path / file).spec
+
+
+@posix
+def test_an_input_folder_is_never_changed(old):
+    (folder := old.with_name("table") / "year=2020").mkdir(parents=True)
+    (folder / "0.parquet").write_text("part")
+    (folder / "1.parquet").symlink_to(old)
+    for path in (folder / "0.parquet", folder / "new.parquet", old):
+        with pytest.raises(PellucidError, match=r"would (change|replace) the input"):
+            check_output(path, [folder.parent])
+    check_output(old.with_name("table.csv"), [folder.parent])
+
+
+SIGNALLED = """
+import signal, sys
+from pellucid.files import atomic_write
+signal.signal(signal.SIGHUP, signal.SIG_IGN if sys.argv[3] == "nohup" else signal.SIG_DFL)
+with atomic_write(sys.argv[1]) as out:
+    print("new", end="", file=out, flush=True)
+    signal.raise_signal(int(sys.argv[2]))
+assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+"""
+
+
+@posix
+@pytest.mark.parametrize(
+    ("number", "how", "status", "left"), [(15, "", -15, "old"), (1, "", -1, "old"), (1, "nohup", 0, "new")]
+)
+def test_a_signal_leaves_no_draft(old, number, how, status, left):
+    assert subprocess.run([sys.executable, "-c", SIGNALLED, old, str(number), how], check=False).returncode == status
+    assert [path.read_text() for path in old.parent.iterdir()] == [left]

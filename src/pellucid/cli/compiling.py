@@ -6,6 +6,9 @@ from numba.core.event import Event, Listener, install_listener
 
 from pellucid.cli import console
 
+_KEPT = "Later runs will not have to wait for that."
+_NOT_KEPT = "To spare later runs the wait, set NUMBA_CACHE_DIR to a folder that only you can write."
+
 
 class _Notice(Listener):
     told = False
@@ -13,7 +16,8 @@ class _Notice(Listener):
     def on_start(self, event: Event) -> None:
         if not self.told:
             self.told = True
-            console.note("Compiling for this machine. Later runs will not have to wait for that.")
+            kept = event.data["dispatcher"].stats.cache_path is not None
+            console.note(f"Compiling for this machine. {_KEPT if kept else _NOT_KEPT}")
 
     def on_end(self, event: Event) -> None:
         pass

@@ -104,13 +104,13 @@ def attached() -> Iterator[None]:
 @contextmanager
 def data_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[TextIO]:
     """Open the file given with --out, or else standard output. Data that no terminal shows is always UTF-8."""
-    from pellucid.files import atomic_write
+    from pellucid.files import as_path, atomic_write
 
     if path is not None:
         with atomic_write(path, inputs=inputs) as file:
             yield cast(TextIO, file)
         return
-    for source in filter(_is_stdout, inputs):
+    for source in filter(_is_stdout, map(as_path, inputs)):
         raise PellucidError(f"The output is redirected to the input {source}. Choose another name.")
     if sys.stdout.isatty():
         progress.listener.set(None)  # a bar would be drawn among the rows

@@ -23,7 +23,7 @@ from pellucid.cli.options import (
     Running,
 )
 from pellucid.errors import PellucidError, check_columns
-from pellucid.files import check_output
+from pellucid.files import as_path, check_output
 
 if TYPE_CHECKING:
     from pellucid.model import Model
@@ -80,7 +80,7 @@ def _check_outputs(out: Path, report: Path | None, inputs: list[Path]) -> None:
     check_output(out, inputs)
     if report is not None:
         check_output(report, inputs)
-        if os.path.realpath(report) == os.path.realpath(out):
+        if os.path.realpath(as_path(report)) == os.path.realpath(as_path(out)):
             raise PellucidError(f"The model and the report would both be {report}. Give them different names.")
 
 

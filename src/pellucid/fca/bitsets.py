@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any, TypeAlias, overload
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from pellucid.arrays import Array, Bools, Ints
 from pellucid.errors import PellucidError, counted
 from pellucid.fca.words import WORK_PER_CALL, lowest_bit, signed, tail
+from pellucid.jit import njit
 
 Words: TypeAlias = NDArray[np.uint64]
 

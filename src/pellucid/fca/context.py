@@ -11,7 +11,7 @@ from scipy import sparse
 from pellucid.arrays import Array, Bools
 from pellucid.errors import PellucidError, check_columns, counted, suggestion
 from pellucid.fca import formats, scaling
-from pellucid.fca.bitsets import Incidence, Words, intersections, pack, unpack, word_count
+from pellucid.fca.bitsets import Incidence, Numbered, Words, intersections, pack, transpose, unpack, word_count
 from pellucid.fca.concepts import Concepts, mine, named
 from pellucid.fca.lattice import Lattice, html_table
 from pellucid.files import FilePath
@@ -73,12 +73,15 @@ class Context(Incidence):
             Overrules a column's kind, as in ``{"zip": "category"}``.
         """
         typed = scaling.typed(table, column_types)
-        names, columns = [], []
+        _check_size(typed.n_rows, sum(len(typed.columns[index].levels) for index in typed.usable))
+        names, columns = [], bytearray()
         for name, members in scaling.scale(typed, bins, cuts, blanks):
             names.append(name)
             _check_size(typed.n_rows, len(names))
-            columns.append(members)
-        return cls(np.array(columns, bool).reshape(len(names), typed.n_rows).T, scaling.row_names(table), names)
+            columns += pack(members).tobytes()
+        rows = transpose(np.frombuffer(columns, np.uint64).reshape(-1, word_count(typed.n_rows)), typed.n_rows)
+        objects = scaling.row_names(table) or Numbered("g", typed.n_rows)
+        return cls(Incidence(rows, typed.n_rows, len(names), objects, names))
 
     @classmethod
     def read(cls, path: FilePath, **options: Any) -> "Context":
@@ -247,9 +250,9 @@ def _read(path: FilePath, target: str | None, options: dict[str, Any]) -> tuple[
     if target is None:
         return context, None
     taken = context.attribute_mask(target)
-    rest = unpack(context.rows, context.n_attributes)[:, ~taken]
+    rows, names = transpose(context.columns[~taken], context.n_objects), named(context.attributes, ~taken)
     labels = pd.Series(context.having(taken), name=target)
-    return Context(rest, context.objects, named(context.attributes, ~taken)), labels
+    return Context(Incidence(rows, context.n_objects, len(names), context.objects, names)), labels
 
 
 def _read_table(path: FilePath, target: str | None, options: dict[str, Any]) -> tuple[Context, Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Array, Ints
@@ -12,6 +11,7 @@ from pellucid.fca.concepts import Concepts
 from pellucid.fca.lookup import IntentIndex
 from pellucid.fca.neighbours import drop_empty_words, refinements
 from pellucid.fca.words import WORK_PER_CALL, lowest_bit, signed, tail
+from pellucid.jit import njit
 
 TASK = "Finding edges"
 

@@ -1,11 +1,11 @@
 """Finding an intent among many, by a hash table with open addressing."""
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Array, Ints
 from pellucid.fca.bitsets import Words
 from pellucid.fca.words import WORK_PER_CALL, highest_bit, signed, stir, tail
+from pellucid.jit import njit
 
 
 class IntentIndex:

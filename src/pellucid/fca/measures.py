@@ -1,13 +1,13 @@
 """How well a concept classifies, read as the rule "its commonest class inside the extent, another outside"."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, counted, suggestion
 from pellucid.fca.bitsets import Words, word_count
 from pellucid.fca.words import WORK_PER_CALL, lowest_bit, signed, tail
+from pellucid.jit import njit
 
 MEASURES = ("purity", "f_measure", "accuracy", "support")
 # One cache line of every extent is summed at a time, so that the tables for it stay in the cache.

@@ -15,12 +15,12 @@ So the whole search is in arrays, and the kernel can return to Python and resume
 """
 
 import numpy as np
-from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Array, Ints
 from pellucid.fca.bitsets import Incidence, Words, flip_block, full_set, pack, sizes, transpose, word_count
 from pellucid.fca.words import WORK_PER_CALL, highest_bit, lowest_bit, prefetch, signed, stir, tail
+from pellucid.jit import njit
 
 PARENT, N_ROWS, CONCEPT, END, HEADER = range(5)
 DONE = -1

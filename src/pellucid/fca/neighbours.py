@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Array, Ints
 from pellucid.fca.bitsets import Incidence, Words, full_set, intersect
 from pellucid.fca.words import WORK_PER_CALL, count_bits, lowest_bit, signed, tail
+from pellucid.jit import njit
 
 BATCH_WORDS = 100_000
 # A few rows rule out most of the attributes that a closure might add; columns decide on the rest.

@@ -1,7 +1,6 @@
 """Stability: the share of an extent's subsets that still give its intent."""
 
 import numpy as np
-from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
@@ -11,6 +10,7 @@ from pellucid.fca.lookup import IntentIndex
 from pellucid.fca.mining import TooManyConcepts, all_concepts, default_limit
 from pellucid.fca.neighbours import refinements
 from pellucid.fca.words import WORK_PER_CALL, lowest_bit, signed, tail
+from pellucid.jit import njit
 
 MAX_EXACT_CONCEPTS = 300_000
 

@@ -8,10 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import overload
 
 from pellucid.arrays import Array
+from pellucid.jit import njit
 from pellucid.simd import vector_code
 
 # About how many word operations a kernel does before it returns to Python, which then notices Ctrl-C.

@@ -1,13 +1,12 @@
 """The model file: a Spec as versioned JSON. It holds data only, so opening one runs no code."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from pellucid.errors import PellucidError
-from pellucid.files import atomic_write
+from pellucid.files import as_path, atomic_write
 from pellucid.network.spec import FORMAT, Spec
 
 MAX_BYTES = 200_000_000
@@ -26,8 +25,8 @@ def write_spec(spec: Spec, path: str | PathLike[str]) -> None:
 
 def read_spec(path: str | PathLike[str]) -> Spec:
     try:
-        _check_size(Path(path).stat().st_size, path)
-        with Path(path).open("rb") as file:
+        _check_size(as_path(path).stat().st_size, path)
+        with as_path(path).open("rb") as file:
             # An editor on Windows may have added a byte-order mark.
             text = file.read(MAX_BYTES).removeprefix(b"\xef\xbb\xbf")
     except OSError as error:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import IO, Protocol, TypedDict, Unpack, cast
 
 import pandas as pd
 
 from pellucid.errors import PellucidError, suggestion
-from pellucid.files import FilePath
+from pellucid.files import FilePath, as_path
 from pellucid.table.delimited import Delimited, decoded, find_encoding
 from pellucid.table.layout import COMMENT_STARTS, Layout, Row, find_layout
 from pellucid.table.numbers import Mark
@@ -162,7 +161,7 @@ def _pieces(
 @contextmanager
 def opened(path: FilePath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Give the file's content, unpacked, and the file itself. Both can seek, and errors name the file."""
-    file = Path(path).expanduser()
+    file = as_path(path)
     try:
         with ExitStack() as stack:
             raw: IO[bytes] = stack.enter_context(file.open("rb"))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pellucid import progress
 from pellucid.arrays import Floats
+from pellucid.jit import njit
 from pellucid.simd import Singles
 
 

@@ -7,9 +7,9 @@ network is.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Bools, Floats, Ints
+from pellucid.jit import njit
 from pellucid.network.activations import EXP_LIMIT, RECIPROCAL_GUARD
 from pellucid.simd import exp
 from pellucid.training.edges import Edges, Rows

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Floats, Ints
+from pellucid.jit import njit
 from pellucid.network.activations import Smooth
 from pellucid.network.graph import Node, weighted_sum
 from pellucid.simd import Singles, multiply, tanh

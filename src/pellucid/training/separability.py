@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Floats, Ints
+from pellucid.jit import njit
 from pellucid.simd import TILE, Singles, multiply
 from pellucid.training.edges import Rows
 from pellucid.training.population import HALF, ONE, Blocks, Layers, aligned, forward, logistic, signal_space

@@ -1,9 +1,9 @@
 """The paper's training, a row at a time: proportional LVQ for the centres, and gradient steps for the weights."""
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Floats, Ints
+from pellucid.jit import njit
 
 ENOUGH = 1e-3  # the squared error of an epoch at which the weights count as learnt
 

@@ -7,9 +7,9 @@ rows serves every step, ramp and category of a column.
 """
 
 import numpy as np
-from numba import njit
 
 from pellucid.arrays import Array, Floats, Ints
+from pellucid.jit import njit
 from pellucid.simd import LANES, add_pair, add_scaled
 
 N_BINS = 32

@@ -7,10 +7,10 @@ block of rows at a time, one vector loop per node, in single precision. Chance c
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from pellucid.arrays import Floats
+from pellucid.jit import njit
 from pellucid.network.activations import RECIPROCAL_GUARD
 
 CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
