@@ -67,17 +67,46 @@ def test_xlsx_keeps_text_as_text():
     table = pa.table({str(place): [cell] for place, cell in enumerate(texts + others)})
     header, row = openpyxl.load_workbook(io.BytesIO(written(table, ".Xlsx"))).active
     assert [cell.value for cell in header] == table.column_names
-    assert [cell.value for cell in row] == [*texts, -12.5, 0, *others[2:5], str(2**60), "inf", None, None]
+    assert [cell.value for cell in row] == [
+        *texts,
+        -12.5,
+        0,
+        0.25,
+        "True",
+        "2024-01-02 03:00:00",
+        str(2**60),
+        "inf",
+        None,
+        None,
+    ]
     assert all(cell.data_type == "s" and not cell.hyperlink for cell in row[: len(texts)])
 
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"a": [1, 2, 3]}, "rows"), ({str(n): [1] for n in range(16_385)}, "columns"), ({"a": ["x" * 32_768]}, "a cell")],
+    [
+        ({"a": pa.nulls(1_048_576)}, "Row 1,048,577 does not fit"),
+        ({str(n): [1] for n in range(16_385)}, "Row 1 does not fit"),
+        ({"a": ["x" * 32_768]}, "Row 2 does not fit"),
+    ],
 )
 def test_xlsx_refuses_what_a_sheet_cannot_hold(columns, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_SHEET_ROWS", 3)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with pytest.raises(PellucidError, match=message):
         written(pa.table(columns), ".xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_wide_table_keeps_its_cells_in_place():
+    rows = [[f"={row},{place}" if place % 7 else place for place in range(3000)] for row in range(9)]
+    table = pa.table({str(place): cells for place, cells in enumerate(zip(*rows, strict=True))})
+    _, *back = csv.reader(io.StringIO(written(table).decode()))
+    assert back == [[str(cell).replace("=", "'=") for cell in row] for row in rows]
+
+
+def test_a_column_of_no_categories_is_blank():
+    assert written(pa.table({"a": pa.array([None], pa.string()).dictionary_encode(), "b": [1]})) == b"a,b\n,1\n"
+
+
+def test_a_subtraction_among_negative_numbers_is_text():
+    assert written(pa.table({"a": ["x", "-1", "", "-1-2"], "b": [1] * 4})) == b"a,b\nx,1\n-1,1\n,1\n'-1-2,1\n"

@@ -11,24 +11,20 @@ from charset_normalizer import from_bytes
 
 from pellucid.errors import PellucidError
 
-_HEAD_BYTES = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
-
-log = logging.getLogger("pellucid")
-
 
 def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
     if encoding is None:
-        head = stream.read(_HEAD_BYTES)
-        if len(head) == _HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
+        head = stream.read(1 << 20)
+        if stream.read(1) and (end := head.rfind(b"\n")) > 0:
             head = head[: end + end % 2]  # whole characters, in UTF-16 too
-        matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+        tried = ["utf_8", "utf_16", "cp1252", "cp1251"]  # GBK, Shift-JIS or cp1250 would claim small Western files
+        matches = from_bytes(head, cp_isolation=tried, threshold=10, preemptive_behaviour=False)
         if (best := matches.best()) is None:
             raise not_text()
         # Legacy text is almost never valid UTF-8 by chance, whichever reading looks more like a language.
         encoding = "utf_8" if any("utf_8" in match.could_be_from_charset for match in matches) else best.encoding
         if not encoding.startswith("utf"):
-            log.info(f"Read the file as {encoding}. If letters look wrong, name its encoding with --encoding.")
+            logging.getLogger("pellucid").info(f"Read the file as {encoding}. If letters look wrong, use --encoding.")
     try:
         "".encode(encoding)
         return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
@@ -40,20 +36,15 @@ def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
 def decoded(stream: IO[bytes], encoding: str) -> Iterator[TextIO]:
     """Read the stream as text from its start, and leave it open."""
     stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding, newline="")
+    text, name = io.TextIOWrapper(stream, encoding, newline=""), encoding.removesuffix("-sig")
     try:
         yield text
     except UnicodeError as error:
-        raise PellucidError(
-            f"The file is not all {encoding.removesuffix('-sig')} text. Name its encoding, as in --encoding cp1252."
-        ) from error
+        raise PellucidError(f"The file is not all {name} text. Name its encoding, as in --encoding cp1252.") from error
     finally:
         if not stream.closed:
             text.detach()
 
 
 def not_text() -> PellucidError:
-    return PellucidError(
-        "The file is not text, a workbook, Parquet, SPSS, Stata or SAS. Save the table as CSV or xlsx or, if it is "
-        "text, name its encoding with --encoding."
-    )
+    return PellucidError("The file is not text or a known kind of table. Save it as CSV or xlsx, or give --encoding.")

@@ -12,17 +12,15 @@ import pyarrow as pa
 
 from pellucid.errors import PellucidError, import_extra
 
-_STATISTICAL = {  # how each kind of file starts, by pyreadstat's name for it
-    "sav": rb"\$FL[23]@",
-    "por": rb"(?s).{456,480}SPSSPORT",
-    "dta": rb"<stata_dta>|[h-s][\x01\x02]\x01",
-    "sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
-    "xport": rb"HEADER RECORD\*{7}LIB",
-}
+_STATISTICAL = re.compile(  # how each kind of file starts, under pyreadstat's name for it
+    rb"(?s)(?P<sav>\$FL[23]@)|(?P<por>.{456,480}SPSSPORT)|(?P<dta><stata_dta>|[h-s][\x01\x02]\x01)"
+    rb"|(?P<sas7bdat>\0{12}\xc2\xea\x81\x60)|(?P<xport>HEADER RECORD\*{7}LIB)"
+)
 _QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""
 _ARFF_COMMENT = re.compile(rf"""({_QUOTED})|(?<![^\s'"}}])%.*|% +[^\s,}}].*""")  # the sign in 50% starts none
 _ARFF_TAB = re.compile(rf"({_QUOTED})|(?<=[^\s,]) *\t\s*(?=[^\s,])")
-_ARFF_TYPE = re.compile(rf"(?i)(@attribute\s+(?:{_QUOTED}|\S+)\s+)(integer|date)\b\s*(.*)")
+_ARFF_KINDS = r"""(?P<integer>integer$)|(?P<date>date)\b\s*(?P<quote>['"]?)(?P<form>.*)(?P=quote)$|.*"""
+_ARFF_TYPE = re.compile(rf"(?i)(@attribute\s+(?:{_QUOTED}|\S+)\s+)({_ARFF_KINDS})")
 _JAVA_DATE = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "H": "%H", "h": "%I"}
 _JAVA_DATE |= {"m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z"}
 
@@ -39,19 +37,16 @@ def open_binary(stream: IO[bytes]) -> Typed | None:
     stream.seek(0)
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", head):
         return _parquet({stream: {}})
-    kind = next((kind for kind, start in _STATISTICAL.items() if re.match(start, head)), None)
-    return _statistical(stream, kind) if kind else None
+    return _statistical(stream, str(kind.lastgroup)) if (kind := _STATISTICAL.match(head)) else None
 
 
 def open_folder(path: Path) -> Typed:
     """Open the parts of a Parquet table. Folders named like ``year=2024`` give columns."""
-    names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-    names = [name for name in names if not re.search(r"(^|/)(\.|_[^=/]*(/|$))", name)]
+    files = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    names = [name for name in files if not re.search(r"(^|/)(\.|_[^=/]*(/|$))", name)]  # not _SUCCESS or .crc
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
-    if (path / "_delta_log").exists():
-        raise PellucidError("The folder is a Delta table, whose parts may hold deleted rows. Save it as plain Parquet.")
-    if not names:
-        raise PellucidError("The folder holds no Parquet files. Name a file.")
+    if not names or (path / "_delta_log").exists():  # the parts of a Delta table may hold deleted rows
+        raise PellucidError("The folder holds no Parquet files, or is a Delta table. Name a file or plain Parquet.")
     keys = [dict(re.findall(r"([^/=]+)=([^/]*)/", name.replace("=__HIVE_DEFAULT_PARTITION__", "="))) for name in names]
     texts = {key for part in keys for key in part if not re.fullmatch(r"0?|-?[1-9][0-9]{0,17}", part[key])}
     values = [{unquote(k): unquote(v) if k in texts else int(v) for k, v in part.items() if v} for part in keys]
@@ -68,31 +63,29 @@ def _refusing(what: str, *errors: type[Exception]) -> Iterator[None]:
         raise PellucidError(f"{what} ({detail.strip()}).") from error
 
 
-def _batch_rows(n_columns: int) -> int:
-    return min(max(200_000 // max(n_columns, 1), 256), 65_536)
-
-
 def _in_batches(table: pa.Table) -> Typed:
     size = _batch_rows(table.num_columns)
     return Typed(len(table), (table.slice(start, size) for start in range(0, len(table) or 1, size)))
 
 
-def _parquet(parts: dict[Any, dict[str, Any]]) -> Typed:
-    """Read paths or streams as one table. Each comes with the values that all its rows share."""
+def _batch_rows(n_columns: int) -> int:
+    return min(max(200_000 // max(n_columns, 1), 256), 65_536)
+
+
+@contextmanager
+def _opened(part: Any) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
-    @contextmanager
-    def opened(part: Any) -> Iterator[Any]:
-        fault = (
-            f"The folder's file {part.name} is not Parquet, or is" if isinstance(part, Path) else "The Parquet file is"
-        )
-        options = {"pre_buffer": False, "buffer_size": 1 << 20, "coerce_int96_timestamp_unit": "us"}
-        with _refusing(f"{fault} damaged or incomplete"), pq.ParquetFile(part, **options) as file:
-            yield file
+    with _refusing(f"{part.name if isinstance(part, Path) else 'The file'} is not Parquet, or is damaged"):
+        yield pq.ParquetFile(part, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us")
+
+
+def _parquet(parts: dict[Any, dict[str, Any]]) -> Typed:
+    """Read paths or streams as one table. Each comes with the values that all its rows share."""
 
     def batches() -> Iterator[pa.Table]:
         for part, shared in parts.items():
-            with opened(part) as file:
+            with _opened(part) as file:
                 for batch in file.iter_batches(_batch_rows(len(schema)), use_threads=False):
                     own = dict(zip(batch.schema.names, batch.columns, strict=True))
                     columns = [own[n] if n in own else pa.repeat(shared.get(n), len(batch)) for n in schema.names]
@@ -100,7 +93,7 @@ def _parquet(parts: dict[Any, dict[str, Any]]) -> Typed:
 
     n_rows, schemas = 0, []
     for part, shared in parts.items():
-        with opened(part) as file:
+        with _opened(part) as file:
             n_rows += file.metadata.num_rows
             fields = [(f.name, f.type) for f in file.schema_arrow if not re.match("__(index_level|null_dask)_", f.name)]
         schemas.append(pa.schema(fields + [(k, pa.scalar(v).type) for k, v in shared.items() if k not in dict(fields)]))
@@ -114,25 +107,20 @@ def _statistical(stream: IO[bytes], kind: str) -> Typed:
     with _refusing("The SPSS, Stata or SAS file is damaged", library.ReadstatError, library.PyreadstatError):
         data, meta = getattr(library, f"read_{kind}")(stream, output_format="dict")
         stream.seek(0)
-        missing = (
-            library.read_sav(stream, metadataonly=True, user_missing=True)[1].missing_ranges if kind == "sav" else {}
-        )
+        declared = library.read_sav(stream, metadataonly=True, user_missing=True)[1] if kind == "sav" else meta
     columns = {}
     for name, values in data.items():
         stored, measure = meta.readstat_variable_types[name], meta.variable_measure.get(name)
         column = pa.array([None if value == "" else value for value in values], from_pandas=True)
         if pa.types.is_null(column.type) or pa.types.is_floating(column.type):
             column = column.cast({"string": "string", "float": "float32"}.get(stored, "float64"))
-        labels = {
-            code: label
-            for code, label in meta.variable_value_labels.get(name, {}).items()
-            if isinstance(code, str) == (stored == "string")  # Stata labels its missing values .a to .z by letter
-            and not any(span["lo"] <= code <= span["hi"] for span in missing.get(name, []))
-        }
+        labels, gaps = meta.variable_value_labels.get(name, {}), declared.missing_ranges.get(name, [])
+        labels = {c: labels[c] for c in labels if isinstance(c, str) == (stored == "string")}  # not Stata's .a to .z
+        labels = {c: labels[c] for c in labels if not any(gap["lo"] <= c <= gap["hi"] for gap in gaps)}
         if labels and (stored == "string" or _are_categories(labels, measure == "nominal")):
-            codes = column.to_pylist()
-            texts = {c: labels.get(c) or str(c).removesuffix(".0") for c in sorted({*labels, *codes} - {None})}
-            column = _categories(map(texts.get, codes), texts.values(), ordered=measure == "ordinal")
+            codes = sorted({*labels, *column.drop_null().to_pylist()})
+            texts = {code: labels.get(code) or str(code).removesuffix(".0") for code in codes}
+            column = _categories(map(texts.get, column.to_pylist()), texts.values(), ordered=measure == "ordinal")
         columns[name] = column
     return _in_batches(pa.table(columns))
 
@@ -159,35 +147,27 @@ def read_arff(text: str) -> Typed:
     import arff
 
     # liac-arff knows no dates, tabs or trailing comments, and truncates a fraction in an integer attribute.
-    lines, forms = [], []
+    lines, forms, columns = [], [], {}
     for line in re.split(r"\r\n?|\n", text):
         line = (_ARFF_COMMENT.sub(r"\1", line) if "%" in line else line).strip()
         if "\t" in line:
             line = _ARFF_TAB.sub(lambda found: found[1] or (" " if found.string[0] in "@{" else ","), line)
-        if line[:10].lower() == "@attribute":
-            declared = _ARFF_TYPE.match(line)
-            forms.append(declared[3].strip(line[-1] if line[-1] in "'\"" else "") if declared else "")
-            line = declared[1] + ("string" if declared[2].lower() == "date" else "real") if declared else line
+        if declared := _ARFF_TYPE.match(line):
+            forms.append(declared["form"])
+            line = declared[1] + ("string" if declared["date"] else "real" if declared["integer"] else declared[2])
         lines.append(line)
-    columns = {}
     with _refusing("The ARFF file is malformed", arff.ArffException):
         content = arff.load(lines)
         for place, (name, kind) in enumerate(content["attributes"]):
             cells = [row[place] for row in content["data"]]
-            if isinstance(kind, list):
-                columns[name] = _categories(cells, filter(None, kind))
-            elif kind == "STRING":
-                columns[name] = pa.array(_iso_dates(cells, forms[place]) if forms[place] else cells, pa.string())
-            else:
-                columns[name] = pa.array(cells, pa.float64())
+            cells = [cell and _iso_date(cell, forms[place]) for cell in cells] if forms[place] else cells
+            plain = pa.string() if kind == "STRING" else pa.float64()
+            columns[name] = _categories(cells, filter(None, kind)) if type(kind) is list else pa.array(cells, plain)
     return _in_batches(pa.table(columns))
 
 
-def _iso_dates(cells: list[str | None], java_form: str) -> Iterator[str | None]:
+def _iso_date(cell: str, java_form: str) -> str:
     form = re.sub(r"'(.*?)'|(\w)\2*", lambda m: m[1] or _JAVA_DATE.get(m[0]) or _JAVA_DATE.get(m[2], m[0]), java_form)
-    latest = datetime.now().year + 20  # Weka puts a year of two digits in the century that ends here
-    for cell in cells:
-        moment = datetime.strptime(cell, form) if cell else None
-        if moment and "%y" in form:
-            moment = moment.replace(year=latest - (latest - moment.year) % 100)
-        yield str(moment if re.search("%[HI]", form) else moment.date()) if moment else None
+    moment, latest = datetime.strptime(cell, form), datetime.now().year + 20  # Weka's century for two digits ends there
+    moment = moment.replace(year=latest - (latest - moment.year) % 100) if "%y" in form else moment
+    return str(moment if re.search("%[HI]", form) else moment.date())

@@ -26,26 +26,20 @@ class Sheet:
                 _check_size(ZipFile(stream))
             stream.seek(0)
             book = calamine.CalamineWorkbook.from_filelike(stream)
-            name = _main_sheet(book) if sheet is None else _named_sheet(book.sheet_names, str(sheet))
-            try:
-                self._sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-                self._merged = {first: last[0] for first, last in self._sheet.merged_cell_ranges}
-            except calamine.MergedCellsNotSupported:
-                self._sheet, self._merged = book.get_sheet_by_name(name, load_merged_cells=False), {}
+            self._sheet = book.get_sheet_by_name(name := _choose(book, sheet), load_merged_cells=True)
+            self._merged = {first: last[0] for first, last in self._sheet.merged_cell_ranges}
+        except calamine.MergedCellsNotSupported:
+            self._sheet, self._merged = book.get_sheet_by_name(name, load_merged_cells=False), {}
         except calamine.PasswordError as error:
             raise PellucidError("The workbook has a password. Save a copy without one.") from error
         except _DAMAGE as error:
-            raise PellucidError(
-                f"The file is a damaged workbook or another kind of archive ({error}). Save it again, or unpack it."
-            ) from error
+            raise PellucidError(f"The file is a damaged workbook or another kind of archive ({error}).") from error
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Give each row that has cells of its own, and its number from 1. A merged range fills its first column."""
-        if self._sheet.start is None:
-            return
-        left = self._sheet.start[1]
+        left = (self._sheet.start or (0, 0))[1]
         merged = {column - left: (-1, "") for _, column in self._merged if 0 <= column - left < self._sheet.width}
-        for index, row in enumerate(self._sheet.iter_rows()):
+        for index, row in enumerate(self._sheet.iter_rows() if self._sheet.height else []):
             if row.count("") < len(row):
                 cells = list(map(self._text, row))
                 for column, (last, text) in merged.items():
@@ -58,57 +52,47 @@ class Sheet:
     def _text(self, cell: object) -> str:
         if isinstance(cell, float):
             text = repr(cell).removesuffix(".0")
-            if self._decimal == ",":
-                return text.replace(".", ",")
-            # A stored 1.234 must not pass for a number with a thousands mark.
-            return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
-        if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-            return str(cell.date())
-        return str(cell).upper() if isinstance(cell, bool) else str(cell)
+            thousands = re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text)  # a stored 1.234 must not pass for 1234
+            return text.replace(".", ",") if self._decimal == "," else text + "0" if thousands else text
+        text = str(cell).upper() if isinstance(cell, bool) else str(cell)
+        return text.removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else text
 
 
 def _check_size(archive: ZipFile) -> None:
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise PellucidError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save the sheet as CSV.")
     for member in archive.infolist():
-        n_filled, bottom, right, block = 0, 0, b"A", b""
-        with archive.open(member) as part:
-            while more := part.read(1 << 20):
-                block = block[-200:] + more  # a tag may lie across two blocks
-                if cells := _FILLED_CELL.findall(block):
-                    n_filled += len(cells)
-                    bottom = max(bottom, *map(int, {row for _, row in cells}))
-                    right = max(right, *{column for column, _ in cells}, key=lambda name: (len(name), name))
+        n_filled, bottom, right, block, part = 0, 0, b"A", b"", archive.open(member)
+        while more := part.read(1 << 20):
+            if cells := _FILLED_CELL.findall(block := block[-200:] + more):  # a tag may lie across two blocks
+                n_filled += len(cells)
+                bottom = max(bottom, *map(int, {row for _, row in cells}))
+                right = max(right, *{column for column, _ in cells}, key=lambda name: (len(name), name))
         width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(right)))
         if bottom * width > max(_MAX_SPARSE_CELLS, 50 * n_filled):
-            raise PellucidError(
-                f"A sheet ({member.filename}) is nearly empty, but reaches to column {right.decode()} and row "
-                f"{bottom}. Delete the stray cells there, or save the table as CSV."
-            )
+            reach = f"column {right.decode()} and row {bottom}"
+            raise PellucidError(f"A nearly empty sheet ({member.filename}) reaches {reach}. Delete its stray cells.")
 
 
-def _named_sheet(names: list[str], wanted: str) -> str:
-    known = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
-    if wanted not in known:
-        raise PellucidError(
-            f"The workbook has no sheet {wanted!r}.{suggestion(wanted, names)} "
-            f"Its sheets, counted from 1, are {', '.join(map(repr, names))}."
-        )
-    return known[wanted]
+def _n_filled(book: calamine.CalamineWorkbook, name: str) -> int:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    return sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.height else 0
 
 
-def _main_sheet(book: calamine.CalamineWorkbook) -> str:
-    def size(name: str) -> int:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        return sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.height else 0
-
-    wanted = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
-    shown = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
+def _choose(book: calamine.CalamineWorkbook, wanted: str | int | None) -> str:
+    names = book.sheet_names
+    if wanted is not None:
+        known = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
+        if str(wanted) not in known:
+            hint = f"{suggestion(str(wanted), names)} Its sheets, counted from 1, are {', '.join(map(repr, names))}."
+            raise PellucidError(f"The workbook has no sheet {wanted!r}.{hint}")
+        return known[str(wanted)]
+    usual = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+    shown = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usual]
     if not shown:
         raise PellucidError("The workbook has no visible sheet of cells. Name one with --sheet.")
-    sizes = {name: size(name) if len(shown) > 1 else 0 for name in shown}
-    # A cover or a page of notes is small beside the data.
-    chosen = next(name for name in shown if 4 * sizes[name] >= max(sizes.values()))
-    if (count := len(book.sheet_names)) > 1:
+    sizes = [_n_filled(book, name) for name in shown] if len(shown) > 1 else [0]
+    chosen = next(name for name, n in zip(shown, sizes, strict=True) if 4 * n >= max(sizes))  # a cover is small
+    if (count := len(names)) > 1:
         logging.getLogger("pellucid").info(f"Read the sheet {chosen!r}, one of {count}. Choose another with --sheet.")
     return chosen
