@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from pellucid import RuleNetClassifier
 from pellucid.export import readers
+from pellucid.export.forms import number_form
 from pellucid.model import Model
 from pellucid.network.activations import Knot, Piecewise, step
 from pellucid.network.graph import Category, Network, Number, Unit, weighted_sum
@@ -145,13 +146,13 @@ def test_blanks(blank):
         ("70 kg", "", "kg", 70),
         (Decimal("1.234"), ",", "", 1.234),
         (np.int8(3), "", "", 3),
-        (np.float32(0.1), "", "", float(np.float32(0.1))),
+        (np.float32(0.1), "", "", 0.1),
         (timedelta(hours=36), "", "", 1.5),
     ],
 )
 def test_numbers_are_read_as_in_training(cell, decimal, unit, number):
     model = one_line(Number(0, step(number)), Column("x", "number", decimal=decimal, unit=unit))
-    assert readers.read_number(cell, "x", decimal, unit) == number
+    assert readers.read_number(cell, "x", *number_form(model.spec, 0)) == number
     assert_agrees(model, pd.DataFrame({"x": [cell]}), [{"x": cell}])
 
 

@@ -130,7 +130,7 @@ def test_sqlite_reads_decimal_text_to_the_last_bit():
     ("model", "cell"),
     [
         *((over(1.0), cell) for cell in ["about 40", "40 kg", "1,5", np.inf]),
-        (over(1.0, decimal=","), "1.234"),
+        (over(1.0, decimal=","), "1.23"),
         *((over(1.0, "date"), cell) for cell in ["01/02/20", "2020-02-31", "now", 1_600_000_000]),
     ],
 )

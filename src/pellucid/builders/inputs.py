@@ -11,7 +11,7 @@ from pellucid.network.activations import polyline, step
 from pellucid.network.graph import Blank, Category, Input, Number
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
-from pellucid.table.rounding import shortest
+from pellucid.table.rounding import shortest, widened
 from pellucid.table.schema import BLANK
 from pellucid.table.target import default_positive
 
@@ -31,7 +31,7 @@ def dense_inputs(examples: Examples, limit: int = MAX_INPUTS) -> list[Input]:
 
 
 def _inputs(examples: Examples, column: int) -> Iterator[Input]:
-    values, kind = examples.table[column], examples.table.columns[column].kind
+    values, kind = widened(examples.table[column]), examples.table.columns[column].kind
     blank = values == BLANK if kind == "category" else np.isnan(values)
     present = values[~blank]
     if not len(present):

@@ -14,7 +14,7 @@ from pellucid.network.activations import Piecewise, step
 from pellucid.network.graph import Blank, Category, Input, Number
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
-from pellucid.table.rounding import shortest
+from pellucid.table.rounding import shortest, widened
 from pellucid.table.schema import BLANK, Table
 
 MIN_GAIN = 2.0  # log-likelihood that a column's second and later cuts must gain
@@ -73,7 +73,7 @@ def implies(a: Input, b: Input) -> bool:
 
 
 def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) -> Iterator[Question]:
-    values, kind = examples.table[column], examples.table.columns[column].kind
+    values, kind = widened(examples.table[column]), examples.table.columns[column].kind
     blank = values == BLANK if kind == "category" else np.isnan(values)
     distinct, codes = np.unique(values[~blank], return_inverse=True)
     # Classes run down, since NumPy sums a short last axis slowly.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pellucid.errors import import_extra
+from pellucid.export.forms import literal_spellings
 from pellucid.network.evaluation import Backend, Relation, evaluate, probabilities, winner
 from pellucid.network.graph import Unit
 from pellucid.network.spec import Spec
-from pellucid.table.categories import known_spellings
 from pellucid.table.schema import Column
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 OPSET = 19  # the first in which Equal takes strings
 IR_VERSION = 9
 _MAX_CELLS_PER_EDGE = 30  # a sparser layer is cheaper sum by sum
+_FAR = 1e30  # what the model reads infinity as
 _RELATIONS = {">": "Greater", ">=": "GreaterOrEqual", "==": "Equal"}
 _INPUTS = {
     "number": (np.float64, "A number, or NaN for a blank."),
@@ -73,7 +74,10 @@ class OnnxBackend(Backend[str]):
         return name
 
     def number(self, column: int) -> str:
-        return self.apply("Unsqueeze", self.inputs[column], self.constant([1], np.int64))
+        cells = self.apply("Unsqueeze", self.inputs[column], self.constant([1], np.int64))
+        if self.columns[column].kind != "number":
+            return cells
+        return self.choose(self.apply("IsInf", cells), self.apply("Clip", cells, -_FAR, _FAR), cells)
 
     def is_blank(self, column: int) -> str:
         if self.columns[column].kind == "category":
@@ -81,7 +85,7 @@ class OnnxBackend(Backend[str]):
         return self.apply("IsNaN", self.number(column))
 
     def is_among(self, column: int, levels: Sequence[int]) -> str:
-        spellings = [text for level in levels for text in known_spellings(self.columns[column], level)]
+        spellings = [text for level in levels for text in literal_spellings(self.columns[column], level)]
         matches = self.apply("Equal", self.number(column), self.constant(spellings, object))
         found = self.apply("ReduceSum", self.choose(matches, 1.0, 0.0), self.constant([1], np.int64))
         return self.compare(found, ">", 0.0)

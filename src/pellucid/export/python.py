@@ -2,10 +2,11 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pellucid.export import readers
+from pellucid.export.forms import number_form
 from pellucid.export.source import TEST, Code, SourceBackend, Step
 from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
 from pellucid.network.spec import Spec
@@ -26,17 +27,24 @@ _IMPORTS = """from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from math import exp, isinf, isnan, nan
 from numbers import Real
 from typing import Any"""
-_READERS: dict[str, list[Callable[..., Any]]] = {
-    "any": [readers.absent_columns, readers.cell_text],
-    "number": [readers.read_number, readers.parse_number],
+_READERS: dict[str, list[Any]] = {
+    "any": [readers.absent_columns, readers.cell_text, categories.tidy],
+    "number": [readers.read_number, readers.parse_number, readers.number_pattern],
     "date": [readers.read_date],
-    "category": [readers.category_reader, categories.tidy, categories.fold, categories.numeric_key],
+    "category": [
+        readers.category_reader,
+        categories.matching_keys,
+        categories.has_truths,
+        categories.fold,
+        categories.numeric_key,
+        categories.truth_key,
+    ],
 }
 
 
@@ -101,7 +109,7 @@ def _from_scores(spec: Spec) -> tuple[PythonBackend, list[Code], str]:
 def _scores(spec: Spec) -> str:
     backend = PythonBackend(spec.columns)
     signals = evaluate(spec.network, backend)
-    body = [f"    {backend.variable(index)} = {_cell(index, spec.columns[index])}" for index in spec.network.columns]
+    body = [f"    {backend.variable(index)} = {_cell(spec, index)}" for index in spec.network.columns]
     if body:
         body = ["try:", *body, "except KeyError:", "    raise absent_columns(row, COLUMNS) from None"]
     body += _assignments(backend.steps, syndrome_names(spec))
@@ -109,14 +117,14 @@ def _scores(spec: Spec) -> str:
     return _function("scores(row: dict) -> tuple", "Give the score of each class.", body)
 
 
-def _cell(index: int, column: Column) -> str:
+def _cell(spec: Spec, index: int) -> str:
     """The expression that reads a column from the row."""
+    column = spec.columns[index]
     cell = f"row[{column.name!r}]"
     if column.kind == "category":
         return f"read_x{index}({cell})"
-    written = (
-        f", {column.decimal!r}, {column.unit!r}" if column.kind == "number" and (column.decimal or column.unit) else ""
-    )
+    form = number_form(spec, index)._asdict() if column.kind == "number" else {}
+    written = "".join(f", {name}={value!r}" for name, value in form.items() if value)
     return f"read_{column.kind}({cell}, {column.name!r}{written})"
 
 

@@ -8,7 +8,7 @@ from math import isinf, nan
 from numbers import Real
 from typing import Any
 
-from pellucid.table.categories import fold, numeric_key, tidy
+from pellucid.table.categories import matching_keys, tidy
 from pellucid.table.numbers import BLANKS
 
 
@@ -20,34 +20,47 @@ def cell_text(cell: Any) -> str:
     return text.removesuffix(".0") if isinstance(cell, Real) else text.strip()
 
 
-def read_number(cell: Any, column: str, decimal: str = "", unit: str = "") -> float:
+def read_number(
+    cell: Any, column: str, decimal: str = "", units: Any = (), whole: bool = False, percent: bool = False
+) -> float:
     """Give a cell's number, or NaN for a blank."""
     if type(cell) is float or type(cell) is int:
         number = float(cell)
     elif isinstance(cell, timedelta):
         number = cell / timedelta(days=1)
     elif isinstance(cell, (Real, Decimal)) and type(cell).__name__ not in ("bool", "timedelta64"):
-        number = float(cell)
+        number = float(str(cell) if type(cell).__name__ == "float32" else cell)  # the single 0.3 is 0.3
     else:
-        number = parse_number(cell_text(cell), column, decimal, unit)
+        number = parse_number(cell_text(cell), column, decimal, units, whole)
     if isinf(number):
         raise ValueError(f"Column {column!r} has infinity. Give a finite number, or leave the cell empty.")
+    if percent and 0 < number < 1 and "%" not in cell_text(cell):
+        raise ValueError(f"Column {column!r} holds percentages, and {number} may be a share. Write it with a % sign.")
     return number
 
 
-def parse_number(text: str, column: str, decimal: str, unit: str) -> float:
-    """Read digits with the unit and decimal mark of training. Thousands may be set off only if that mark is known."""
+def parse_number(text: str, column: str, decimal: str, units: Any, whole: bool) -> float:
+    """Read digits with the unit and decimal mark of training."""
     if text.casefold() in BLANKS:
         return nan
-    digits = text.removeprefix(unit).removesuffix(unit).strip()
-    point, comma = (",", ".") if decimal == "," else (".", ",")
-    if decimal and re.match(rf"[-+]?[1-9]\d?\d?([{comma}]\d\d\d)+([{point}]\d*)?$", digits):
-        digits = digits.replace(comma, "")
-    if not re.fullmatch(rf"[-+]?(\d+([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?", digits):
+    digits = tidy(text).removeprefix("'")
+    for before, after in units:
+        if found := re.fullmatch(rf"(-?){re.escape(before)}\s*(.+?)\s*{re.escape(after)}", digits):
+            digits = found[1] + found[2]
+            break
+    if not re.fullmatch(number_pattern(decimal), digits) or (whole and re.fullmatch(r"[-+]?\d{1,3}\.\d{3}", digits)):
         raise ValueError(
-            f"Column {column!r} holds numbers, but the row has {text[:80]!r}. Give a plain number or leave it empty."
+            f"Column {column!r} holds numbers, but the row has {text[:80]!r}. "
+            "Give a plain number, with no mark between thousands, or leave it empty."
         )
-    return float(digits.replace(point, "."))
+    return float(digits.replace(".", "").replace(",", ".") if decimal == "," else digits.replace(",", ""))
+
+
+def number_pattern(decimal: str) -> str:
+    """The digits of a number. Thousands may be set off only if the decimal mark is known."""
+    comma, fraction = (".", ",[0-9]+") if decimal == "," else (",", "[.][0-9]*")
+    grouped = f"|[1-9][0-9]?[0-9]?([{comma}][0-9][0-9][0-9])+({fraction})?" if decimal else ""
+    return f"[-+]?(([0-9]+({fraction})?|[{decimal or '.'}][0-9]+)([eE][-+]?[0-9]+)?{grouped})"
 
 
 def read_date(cell: Any, column: str) -> float:
@@ -55,8 +68,10 @@ def read_date(cell: Any, column: str) -> float:
     text = cell_text(cell)
     if text.casefold() in BLANKS:
         return nan
+    # Alone, fromisoformat would take a Unix time for a day and an hour.
+    is_iso = re.match(r"\d{4}-\d\d-\d\d([T ]\d\d:|$)|(19|20)\d{6}$", text)
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text if is_iso else "")
     except ValueError:
         raise ValueError(
             f"Column {column!r} holds dates, but the row has {text[:80]!r}. Write it as YYYY-MM-DD or leave it empty."
@@ -68,7 +83,7 @@ def category_reader(levels: list[str], others: dict[str, str], exact: bool) -> C
     """Make a function that gives a cell's level: "" for a blank, and None for a value not seen in training."""
     known = {"": "", **others, **{level: level for level in levels}}
     indexes: dict[Callable[[str], Any], dict[Any, set[str]]] = {}
-    for key in (tidy, numeric_key) if exact else (tidy, fold, numeric_key):
+    for key in matching_keys(levels, exact):
         indexes[key] = {}
         for spelling, level in known.items():
             indexes[key].setdefault(key(spelling), set()).add(level)

@@ -40,7 +40,7 @@ def to_sql(
     _check_names(spec, keys, engine)
     query = Query(table, engine)
     carried = {key: query.cell(f"key {key}", query.stored(key)) for key in keys}
-    backend = SqlBackend(query, spec.columns, {} if card else _node_names(spec))
+    backend = SqlBackend(query, spec, {} if card else _node_names(spec))
     if card:
         shares, scores = _page(backend, spec, card)
     else:

@@ -6,7 +6,7 @@ from pellucid.export.sql_cells import has_level, read_cell
 from pellucid.export.sql_query import ATOM, PRODUCT, SUM, Query, Sql, composed
 from pellucid.network import evaluation
 from pellucid.network.graph import Unit
-from pellucid.table.schema import Column
+from pellucid.network.spec import Spec
 
 # Engines limit an expression's depth to 1,000 and a function's arguments to 127, so long lists go in groups.
 _GROUP = 40
@@ -15,19 +15,19 @@ _GROUP = 40
 class SqlBackend(evaluation.Backend[Sql]):
     """Nodes that have a name become columns, and the others are written out where they are used."""
 
-    def __init__(self, query: Query, columns: Sequence[Column], names: Mapping[int, str]) -> None:
-        self.query, self.dialect, self.columns, self.names = query, query.dialect, columns, names
+    def __init__(self, query: Query, spec: Spec, names: Mapping[int, str]) -> None:
+        self.query, self.dialect, self.spec, self.names = query, query.dialect, spec, names
         self._layer = 0
 
     def number(self, column: int) -> Sql:
-        return read_cell(self.query, self.columns[column])
+        return read_cell(self.query, self.spec, column)
 
     def is_blank(self, column: int) -> Sql:
         cell = self.number(column)
         return composed(f"{cell.text} IS NULL", [cell])
 
     def is_among(self, column: int, levels: Sequence[int]) -> Sql:
-        return has_level(self.query, self.columns[column], levels)
+        return has_level(self.query, self.spec.columns[column], levels)
 
     def compare(self, left: Sql, relation: evaluation.Relation, right: float) -> Sql:
         return composed(f"{left.text} {'=' if relation == '==' else relation} {self.dialect.operand(right)}", [left])

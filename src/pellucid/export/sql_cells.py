@@ -4,32 +4,45 @@ from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from pellucid.export.sql_dialects import whens
+from pellucid.export.forms import listed_spellings, number_form
+from pellucid.export.sql_dialects import filled, whens
+from pellucid.export.sql_numbers import read_number
 from pellucid.export.sql_query import Query, Sql, composed
-from pellucid.table.categories import fold, known_spellings, match_levels
+from pellucid.network.spec import Spec
+from pellucid.table.categories import TRUTH_VALUES, fold, has_truths, match_levels, tidy
 from pellucid.table.schema import Column
 
-_HAS_POINT = "CAST({x} AS TEXT) LIKE '%.%'"
+_KEEPS_TEXT = "'"  # what a spreadsheet puts before digits
 
 
-def read_cell(query: Query, column: Column) -> Sql:
+def read_cell(query: Query, spec: Spec, index: int) -> Sql:
     """A double, or a category's text without padding. A blank is NULL."""
-    dialect, stored = query.dialect, query.stored(column.name)
+    column = spec.columns[index]
     if column.kind == "category":
-        text = f"NULLIF({dialect.text.format(x=stored)}, '')"
-        if dialect.is_nan:
-            text = f"CASE WHEN {dialect.is_nan.format(x=stored)} THEN NULL\n      ELSE {text} END"
-        return query.cell(column.name, text)
-    branches, wanted = (dialect.date, "dates as YYYY-MM-DD") if column.kind == "date" else (dialect.number, "numbers")
-    if column.decimal == ",":  # the text 1.234 is over a thousand here, which no engine would see
-        branches = tuple((f"NOT ({dialect.is_text} AND {_HAS_POINT}) AND {test}", value) for test, value in branches)
-    return query.cell(column.name, dialect.quantity(stored, branches, f"Column {column.name} needs {wanted}, but has "))
+        return _read_category(query, column)
+    if column.kind == "number":
+        return read_number(query, column.name, number_form(spec, index))
+    stored, message = query.stored(column.name), f"Column {column.name} needs dates as YYYY-MM-DD, but has "
+    return query.cell(column.name, query.dialect.quantity(stored, filled(query.dialect.date, stored), message))
+
+
+def _read_category(query: Query, column: Column) -> Sql:
+    dialect, stored = query.dialect, query.stored(column.name)
+    text = dialect.text.format(x=stored)
+    branches = [(dialect.is_nan.format(x=stored), "NULL")] if dialect.is_nan else []
+    if len(set(map(tidy, column.levels))) == len(column.levels):
+        inner = dialect.text.format(x=f"substr({text}, 3, length({text}) - 3)")
+        branches.append((f"CAST({stored} AS TEXT) LIKE '%=\"%' AND {text} LIKE '=\"%\"'", f"NULLIF({inner}, '')"))
+    plain = f"NULLIF({text}, '')"
+    return query.cell(
+        column.name, "\n      ".join(["CASE", *whens(branches), f"ELSE {plain} END"]) if branches else plain
+    )
 
 
 def has_level(query: Query, column: Column, levels: Sequence[int]) -> Sql:
     """Test a category by its spelling or, for codes and truth values, by the number that it spells."""
-    dialect, cell = query.dialect, read_cell(query, column)
-    spellings = [text for level in levels for text in known_spellings(column, level)]
+    dialect, cell = query.dialect, _read_category(query, column)
+    spellings = [text for level in levels for text in listed_spellings(column, level)]
     if _ignores_case(column):
         # Beyond ASCII each engine lowers letters in its own way, so it must lower both sides.
         collation = ' COLLATE "C"' if dialect.name == "postgres" else ""
@@ -62,6 +75,10 @@ def _codes(column: Column, levels: Sequence[int]) -> list[float]:
 
 
 def _read_code(query: Query, column: Column) -> Sql:
-    text = query.dialect.text.format(x=query.stored(column.name))
-    branches = (("lower({x}) = 'true'", "1"), ("lower({x}) = 'false'", "0"), *query.dialect.code)
-    return query.cell(f"{column.name} as a code", "\n      ".join(["CASE", *whens(branches, text)]) + " END")
+    cell = _read_category(query, column)
+    words = TRUTH_VALUES.items() if has_truths(column.levels) else ()
+    truths = " ".join(f"WHEN '{word}' THEN {value}" for word, value in words)
+    digits = f"ltrim({cell.text}, {query.dialect.string(_KEEPS_TEXT)})"
+    code = " ".join(["CASE", *whens(filled(query.dialect.code, digits)), "END"])
+    code = f"CASE lower({cell.text}) {truths}\n      ELSE {code} END" if truths else code
+    return query.reading(f"{column.name} as a code", composed(code, [cell]))

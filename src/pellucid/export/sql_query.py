@@ -49,7 +49,7 @@ class Query:
     def __init__(self, table: str, dialect: Dialect) -> None:
         self.dialect, self._table = dialect, _table_parts(table)
         self._names = Names()
-        self._stages: list[tuple[str, dict[str, Sql]]] = [("cells", {})]
+        self._stages: list[tuple[str, dict[str, Sql]]] = [("cells", {}), ("readings", {})]
         self._cells: dict[str, Sql] = {}
 
     def stored(self, column: str) -> str:
@@ -61,6 +61,12 @@ class Query:
         if text not in self._cells:
             self._cells[text] = self._define(self._stages[0][1], name, Sql(text))
         return self._cells[text]
+
+    def reading(self, name: str, value: Sql) -> Sql:
+        """Name an expression over the cells in the second stage, once."""
+        if value.text not in self._cells:
+            self._cells[value.text] = self._define(self._stages[1][1], name, value)
+        return self._cells[value.text]
 
     def stage(self, title: str, values: Iterable[tuple[str, Sql]]) -> list[Sql]:
         """Add a stage of named values, and give references to them."""

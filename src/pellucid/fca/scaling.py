@@ -13,7 +13,7 @@ from pellucid.table.dates import format_date, parse_dates
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.layout import log
-from pellucid.table.rounding import shortest
+from pellucid.table.rounding import shortest, widened
 from pellucid.table.schema import BLANK, Column, Table
 from pellucid.table.target import Target
 
@@ -34,7 +34,7 @@ def scale(table: Table, bins: int, cuts: Cuts | None, blanks: bool) -> Iterator[
         if name not in ordered:
             raise PellucidError(f"cuts names {name!r}, which is no number or date column.{suggestion(name, ordered)}")
     for index in table.usable:
-        column, values = table.columns[index], table[index]
+        column, values = table.columns[index], widened(table[index])
         if column.kind == "category":
             yield from ((f"{column.name} = {level}", values == code) for code, level in enumerate(column.levels))
             missing = values == BLANK

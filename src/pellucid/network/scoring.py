@@ -10,6 +10,7 @@ from pellucid.errors import PellucidError
 from pellucid.network import evaluation
 from pellucid.network.activations import Activation
 from pellucid.network.graph import Input, Network, Unit
+from pellucid.table.rounding import widened
 from pellucid.table.schema import BLANK, Table
 
 # Rows go through in blocks that stay in the cache; a large network gets smaller blocks.
@@ -26,7 +27,7 @@ class NumpyBackend(evaluation.Backend[Array]):
 
     def number(self, column: int) -> Array:
         if column not in self._cells:
-            values = self.table[column][self.rows]
+            values = widened(self.table[column][self.rows])
             self._cells[column] = np.ascontiguousarray(values, dtype=float if values.dtype.kind == "f" else None)
         return self._cells[column]
 

@@ -1,9 +1,34 @@
-"""The shortest number, or the roundest date, that will do for a cut."""
+"""The shortest number, or the roundest date, that will do for a cut; and the decimal that a single stands for."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
+
+from pellucid.arrays import Array
+
+# For each exponent of a single, the power of ten that leaves it six or seven digits before the point. It is NaN
+# where that power, or a thousand times it, is not exact in a double.
+_PLACES = 5 - np.floor((np.arange(256) - 127) * math.log10(2)).astype(int)
+_TENS = np.array([float(10**places) if 0 <= places <= 19 else np.nan for places in _PLACES.tolist()])
+
+
+def widened(values: Array) -> Array:
+    """Turn singles into the doubles that print the same, so that float32 0.3 is 0.3. Other types stay as they are."""
+    if values.dtype != np.float32:
+        return values
+    singles = np.ascontiguousarray(values)
+    exact, tens = singles.astype(np.float64), _TENS.take((singles.view(np.uint32) >> 23).astype(np.uint8))
+    best = exact
+    # Round to nine digits, then to fewer wherever that is still the same single.
+    for more in (1000, 100, 10, 1):
+        scale = tens * more
+        rounded = np.rint(exact * scale) / scale
+        best = np.where(rounded.astype(np.float32) == singles, rounded, best)
+    if (rest := np.isnan(tens) & np.isfinite(singles) & (singles != 0)).any():
+        rest &= singles != np.rint(singles).clip(-(2**24), 2**24)  # whole numbers up to there are right already
+        best[rest] = singles[rest].astype(str).astype(np.float64)
+    return best
 
 
 def shortest(low: float, high: float, date: bool = False) -> float:

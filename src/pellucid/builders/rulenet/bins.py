@@ -9,6 +9,7 @@ from pellucid.arrays import Array, Floats, Ints
 from pellucid.builders.rulenet.kernels import N_BINS, bin_sorted
 from pellucid.builders.rulenet.settings import Settings
 from pellucid.table.examples import Examples
+from pellucid.table.rounding import widened
 from pellucid.table.schema import BLANK
 from pellucid.threads import Mapper
 
@@ -77,7 +78,7 @@ class Layout(NamedTuple):
 
 
 def _bin_numbers(column: int, values: Floats, weights: Floats) -> BinnedColumn:
-    copy = np.array(values, dtype=float)
+    copy = np.array(widened(values), dtype=float)
     codes, bins = np.empty(len(values), np.uint8), np.zeros((3, N_BINS + 1))
     order = copy.argsort()
     centers, lows, highs = bins[:, : bin_sorted(copy, order, weights, codes, bins) + 1]
@@ -86,7 +87,7 @@ def _bin_numbers(column: int, values: Floats, weights: Floats) -> BinnedColumn:
 
 def _bin_at(column: int, values: Floats, cuts: tuple[float, ...]) -> BinnedColumn:
     blank, centers = np.isnan(values), np.arange(len(cuts) + 2.0)
-    codes = np.where(blank, len(cuts) + 1, np.searchsorted(cuts, values)).astype(np.uint8)
+    codes = np.where(blank, len(cuts) + 1, np.searchsorted(cuts, widened(values))).astype(np.uint8)
     return BinnedColumn(column, values, codes, centers, centers, centers, -1, bool(blank.any()), cuts)
 
 

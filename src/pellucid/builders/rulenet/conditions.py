@@ -16,7 +16,7 @@ from pellucid.network.graph import Blank, Category, Input, Number
 from pellucid.network.scorecard import turned
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
-from pellucid.table.rounding import shortest
+from pellucid.table.rounding import shortest, widened
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _place_step(pair: Pair, found: Floats, settings: Settings, scale: float) -> 
     near = near[np.argsort(-values[near])]
     outer = pair.share * np.append(np.arange(len(binned.centers) - 1) > low + 1, found[BLANK_SHARE])[codes]
     base, base_h = np.tensordot(outer, pair.rows, 1), pair.h @ outer**2
-    share, falling = pair.share[near], values[near].astype(float)
+    share, falling = pair.share[near], widened(values[near]).astype(float)
     rows, h = pair.rows[near] * share[:, None, None], (pair.h[:, near] * share**2).T
     gains = cuts.gains_by_cut(falling, rows, h, base, base_h, prices.step_ridge).round(6)
     best = int(np.count_nonzero(falling >= edge[1])) - 1

@@ -13,7 +13,7 @@ from pellucid.network.graph import Number
 from pellucid.network.scorecard import is_ramp
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
-from pellucid.table.rounding import shortest
+from pellucid.table.rounding import shortest, widened
 
 
 def sharpened(draft: Draft) -> Draft:
@@ -40,7 +40,7 @@ def _moved(draft: Draft, term: int) -> Draft:
     failed = fit.weights @ fit.shares - weights @ fit.shares[list(family)]
     passed = failed + weights @ np.array(list(shares.values()))
     saved = (_deviances(failed, examples) - _deviances(passed, examples)) * (knot.after - knot.before)
-    values = table[test.column].astype(float)
+    values = widened(table[test.column]).astype(float)
     rows = np.flatnonzero(~np.isnan(values) & ~np.isin(values, test.special) & (shares[path] > 0))
     rows = rows[np.argsort(-values[rows])]
     falling = values[rows]
