@@ -59,7 +59,7 @@ def bench_model(shared, method, table):
 def model_of(network, columns, classes=("no", "yes"), cutoff=0.5):
     positive = 1 if len(classes) == 2 else None
     rows = (1.0,) * len(classes)
-    return Model(Spec(1, "y */ \n", classes, rows, tuple(columns), network, Recipe("rulenet", {}), positive, cutoff))
+    return Model(Spec(2, "y */ \n", classes, rows, tuple(columns), network, Recipe("rulenet", {}), positive, cutoff))
 
 
 def hostile_model(seed, n_rows=120):

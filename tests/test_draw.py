@@ -33,7 +33,7 @@ LAYERS = Network(
 def model_of(network, columns=COLUMNS):
     n = len(network.outputs)
     classes = ("no", "yes") if n == 2 else tuple(f"c{k}" for k in range(n))
-    return Model(Spec(1, "ill", classes, (9,) * n, columns, network, Recipe("given", {}), 1 if n == 2 else None))
+    return Model(Spec(2, "ill", classes, (9,) * n, columns, network, Recipe("given", {}), 1 if n == 2 else None))
 
 
 def found(drawing, tag):

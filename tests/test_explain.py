@@ -33,7 +33,7 @@ def model_of(network):
     table = Table(COLUMNS, (ROWS[:, 0] * 1.0, ROWS[:, 1] * 1.0, ROWS[:, 2].astype(np.int32)), len(ROWS))
     examples = Examples(table, np.arange(len(ROWS)) % n_classes, np.ones(len(ROWS)), n_classes)
     classes, rows = ("good", "bad", "worse")[:n_classes], tuple(examples.class_weights.tolist())
-    spec = Spec(1, "risk", classes, rows, COLUMNS, network, Recipe("rulenet", {}), 1 if n_classes == 2 else None)
+    spec = Spec(2, "risk", classes, rows, COLUMNS, network, Recipe("rulenet", {}), 1 if n_classes == 2 else None)
     return Model(replace(spec, line_rows=line_rows(network, examples), summaries=summarize(network, examples)))
 
 

@@ -32,7 +32,18 @@ def test_it_predicts_what_it_did(path):
 
 @each_file
 def test_nothing_in_it_is_lost(path):
-    assert json.loads(msgspec.json.encode(pellucid.load(path).spec)) == json.loads(path.read_bytes())
+    opened = json.loads(msgspec.json.encode(pellucid.load(path).spec))
+    for column in opened["columns"]:
+        column.pop("short_years", None)
+    assert opened == json.loads(path.read_bytes()) | {"format": 2}
+
+
+def test_a_date_column_with_an_order_still_reads_short_years(tmp_path):
+    tree = json.loads((MODELS / "rulenet-edited.json").read_bytes())
+    next(column for column in tree["columns"] if column["kind"] == "date")["date_order"] = "dmy"
+    (tmp_path / "model.json").write_text(json.dumps(tree))
+    columns = pellucid.load(tmp_path / "model.json").spec.columns
+    assert [column.kind for column in columns if column.short_years] == ["date"]
 
 
 def test_edits_dates_and_codes_keep_their_meaning():

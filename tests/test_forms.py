@@ -51,7 +51,7 @@ SHAPES = [
 def model_of(*nodes):
     outputs = (weighted_sum([]), weighted_sum((k, 1 + k / 8) for k, node in enumerate(nodes) if isinstance(node, Unit)))
     network = Network((*nodes, *outputs), (len(nodes), len(nodes) + 1), 0.25)
-    return Model(Spec(1, "y", ("no", "yes"), (5.0, 5.0), COLUMNS, network, Recipe("test", {}), positive=1))
+    return Model(Spec(2, "y", ("no", "yes"), (5.0, 5.0), COLUMNS, network, Recipe("test", {}), positive=1))
 
 
 def random_model(rng):

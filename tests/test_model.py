@@ -30,7 +30,7 @@ def test_the_published_schema_is_current():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda m: m.update(format=2), "format 2.*Upgrade"),
+        (lambda m: m.update(format=3), "format 3.*Upgrade"),
         (lambda m: m.pop("classes"), "classes"),
         (lambda m: m["network"].update(outputs=[0, 999]), "output"),
         (lambda m: m["network"]["nodes"][0].update(column=99), "reads no column"),

@@ -9,6 +9,7 @@ import numpy as np
 from pellucid.arrays import Floats
 from pellucid.network.activations import polyline, step
 from pellucid.network.graph import Blank, Category, Input, Number
+from pellucid.network.rarity import FEWEST_ROWS
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -40,8 +41,9 @@ def _inputs(examples: Examples, column: int) -> Iterator[Input]:
         yield Blank(column)
     if kind == "category":
         counts = np.bincount(present)
-        common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_LEVELS)]
-        if len(common) == 2:
+        met = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        common = met[~np.isin(met, list(examples.table.rare.get(column, ())))][:MAX_LEVELS]
+        if len(common) == len(met) == 2:
             # One of two levels says it all: "yes", or else the rarer.
             names = np.array(examples.table.columns[column].levels)[common]
             common = common[[default_positive(names, counts[common])[0]]]
@@ -53,9 +55,19 @@ def _inputs(examples: Examples, column: int) -> Iterator[Input]:
         yield from (Number(column, step(cut), float(middle > cut)) for cut in cuts)
         return
     low, high = _range(present.astype(float))
+    yield Number(column, polyline((low, low), (high, high)), typical_value(present))
+
+
+def typical_value(values: Floats) -> float:
+    """Give what stands in for a blank: the median if many rows hold it, and else a short number near it."""
+    present = values[~np.isnan(values)].astype(float)
+    if not len(present):
+        return 0.0
+    middle, (low, high) = float(np.median(present)), _range(present)
+    if middle == round(middle) and np.count_nonzero(present == middle) >= FEWEST_ROWS:
+        return middle
     slack = 0.002 * (high - low)
-    typical = middle if middle == round(middle) else shortest(middle - slack, middle + slack)
-    yield Number(column, polyline((low, low), (high, high)), typical)
+    return shortest(middle - slack, middle + slack)
 
 
 def _range(values: Floats) -> tuple[float, float]:

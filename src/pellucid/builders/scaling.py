@@ -92,11 +92,13 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
             yield Question(gain, (Number(column, step(cut)), Number(column, step(cut, 1.0, 0.0)))[:sides])
         return
     gains = _gains(counts, counts.sum(1, keepdims=True)).tolist()
-    if len(distinct) == 2:
+    rare = examples.table.rare.get(column, frozenset())
+    if len(distinct) == 2 and rare.isdisjoint(distinct.tolist()):
         yield Question(gains[0], tuple(Category(column, (level,)) for level in distinct.tolist()))
         return
     for gain, level in zip(gains, distinct.tolist(), strict=True):
-        yield Question(gain, (Category(column, (level,)), Category(column, (level,), negated=True))[:sides])
+        if level not in rare:
+            yield Question(gain, (Category(column, (level,)), Category(column, (level,), negated=True))[:sides])
 
 
 def _cuts(counts: Floats, max_cuts: int) -> Iterator[tuple[float, int]]:

@@ -1,27 +1,32 @@
 """The part of `fit` that every method shares: type the table, call the builder, and keep the result as a Spec."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, column_or_1d
 
-from pellucid.arrays import Ints
+from pellucid.arrays import Floats, Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.estimators.parameters import as_data
 from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Network
-from pellucid.network.spec import Recipe, Spec
+from pellucid.network.privacy import redacted
+from pellucid.network.rarity import FEWEST_ROWS, rare_levels, real_rows
+from pellucid.network.spec import FORMAT, Recipe, Spec
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
+from pellucid.table.cells import as_texts
 from pellucid.table.examples import Examples
-from pellucid.table.frames import as_frame
+from pellucid.table.frames import Frame, as_frame
 from pellucid.table.inference import infer_table
-from pellucid.table.schema import Table
+from pellucid.table.schema import Column, Table
 from pellucid.table.target import default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000
@@ -59,6 +64,9 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
     def _build(self, task: Task) -> Built:
         raise NotImplementedError
 
+    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+        """Give a Spec to any other network that `_build` kept. These columns, which it reads, are then forgotten."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table as it comes, with text columns and blanks.
 
@@ -73,10 +81,11 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         counted = Examples(table, target.codes, target.counts, len(classes))
         positive = self._positive(counted, target.classes)
         class_rows = tuple(counted.class_weights.tolist())
-        weighted = Examples(table, target.codes, target.weights, len(classes))
+        rows = real_rows(counted)
+        weighted = Examples(replace(table, rare=rare_levels(table, rows)), target.codes, target.weights, len(classes))
         built = self._build(Task(weighted, classes, positive, X, target.rows, class_rows))
-        self.spec_ = Spec(
-            format=1,
+        spec = Spec(
+            format=FORMAT,
             target=target.name,
             classes=classes,
             class_rows=class_rows,
@@ -91,12 +100,21 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             outline=built.outline,
             summaries=summarize(built.network, counted),
         )
+        spellings = _rare_spellings(frame, target.rows, table, rows)
+        self.spec_ = redacted(spec, counted, spellings)
+
+        def spec_of(network: Network) -> Spec:
+            summaries = summarize(network, counted)
+            part = structs.replace(spec, network=network, summaries=summaries, line_rows=(), remarks=(), outline=())
+            return redacted(part, counted, spellings)
+
+        self._keep_parts(spec_of, table.columns)
         self.n_features_in_ = len(frame.names)
         if frame.named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        _warn_if_nobody_is_flagged(self.spec_, table)
+        _warn_if_nobody_is_flagged(spec, table)
         return self
 
     @property
@@ -132,6 +150,17 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         # How many cores did the work is no part of the model.
         parameters.pop("n_jobs", None)
         return Recipe(self._method, parameters, replayable, weighted)
+
+
+def _rare_spellings(frame: Frame, kept: Ints | None, table: Table, rows: Floats) -> dict[int, set[str]]:
+    rare = {}
+    for index, column in enumerate(table.columns):
+        if column.spellings:
+            cells, sizes = as_texts((frame if kept is None else frame.take(kept)).cells(index)), Counter[str]()
+            for text, size in zip(cells.texts, cells.totals(rows).tolist(), strict=True):
+                sizes[text.strip()] += size
+            rare[index] = {text for text, _ in column.spellings if sizes[text] < FEWEST_ROWS}
+    return rare
 
 
 def _warn_if_nobody_is_flagged(spec: Spec, table: Table) -> None:

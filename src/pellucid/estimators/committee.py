@@ -1,7 +1,7 @@
 """A pool of classifiers with an evolved combiner."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,12 +18,13 @@ from pellucid.estimators.members import FittedForeigner, is_foreign, named_membe
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.model import Model
 from pellucid.network import scoring
-from pellucid.network.graph import Network, Unit
+from pellucid.network.graph import Input, Network, Unit
+from pellucid.network.privacy import relevelled
 from pellucid.network.scorecard import size
 from pellucid.network.spec import Recipe, Spec
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.frames import as_frame
-from pellucid.table.schema import Table
+from pellucid.table.schema import Column, Table
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import is_past
 from pellucid.training.gp import Search
@@ -105,8 +106,9 @@ class CommitteeClassifier(Estimator):
         self._fitted, self._combiner = dict(zip(names, pool.fitted, strict=True)), combined.network
         self.combiner_ = combined.statements
         if self._foreign:
-            # The Spec then keeps only the columns and the classes.
-            return Built(Network((Unit(()),), (0,) * len(task.classes)))
+            # The Spec then keeps only the classes, and the members' inputs so that it can read a table for them.
+            inputs = dict.fromkeys(node for fitted in pool.fitted for node in _inputs(fitted))
+            return Built(Network((Unit(()), *inputs), (0,) * len(task.classes)))
         used = {names[column // len(task.classes)] for column in combined.network.columns}
         outline = (
             f"{name}: {counted(size(network), 'condition')}{'' if name in used else ', dropped'}"
@@ -130,19 +132,17 @@ class CommitteeClassifier(Estimator):
         )
         return Combining(combiner, indicator, search, None if limit is None else time.time() + limit)
 
-    @property
-    def members_(self) -> dict[str, Any]:
-        spec = structs.replace(
-            super().spec,
-            summaries=structs.replace(self.spec_.summaries, chances=()),
-            remarks=(),
-            outline=(),
-            recipe=Recipe("member", {}, replayable=False),
-        )
-        return {
-            name: Model(structs.replace(spec, network=fitted)) if isinstance(fitted, Network) else fitted.estimator
+    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+        recipe = Recipe("member", {}, replayable=False, weighted=self.spec_.recipe.weighted)
+        self.members_ = {
+            name: Model(structs.replace(spec_of(fitted), recipe=recipe))
+            if isinstance(fitted, Network)
+            else fitted.estimator
             for name, fitted in self._fitted.items()
         }
+        # Only a committee that is not one network asks its members when it predicts.
+        asked = self._fitted if self._foreign else {}
+        self._fitted = {name: _relevelled(fitted, columns, self.spec_.columns) for name, fitted in asked.items()}
 
     @property
     def spec(self) -> Spec:
@@ -169,8 +169,7 @@ class CommitteeClassifier(Estimator):
         return self.classes_[scoring.winners(self._combiner, self._supports(X))]
 
     def _supports(self, X: Any) -> Table:
-        columns = self.spec_.columns
-        table = encode_table(as_frame(X), columns, (j for j, column in enumerate(columns) if column.kind != "ignore"))
+        table = encode_table(as_frame(X), self.spec_.columns, self.spec_.network.columns)
         warn_unseen(table.unseen)
         if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(X.columns):
             X = X[list(names)]
@@ -181,3 +180,17 @@ class CommitteeClassifier(Estimator):
             return fitted.supports(fitted.encoding.matrix(table) if fitted.encoding else X)
 
         return support_table(np.stack([supports(fitted) for fitted in self._fitted.values()], axis=1))
+
+
+def _inputs(fitted: Network | FittedForeigner) -> list[Input]:
+    if isinstance(fitted, Network):
+        return [node for node in fitted.nodes if not isinstance(node, Unit)]
+    return fitted.encoding.inputs if fitted.encoding else []
+
+
+def _relevelled(fitted: Network | FittedForeigner, old: Sequence[Column], new: Sequence[Column]) -> Any:
+    if isinstance(fitted, Network):
+        return structs.replace(fitted, nodes=relevelled(fitted.nodes, old, new))
+    if not fitted.encoding:
+        return fitted
+    return replace(fitted, encoding=replace(fitted.encoding, inputs=list(relevelled(_inputs(fitted), old, new))))

@@ -8,10 +8,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from pellucid.arrays import Floats
+from pellucid.builders.inputs import typical_value
 from pellucid.errors import PellucidError
 from pellucid.network.activations import RECTIFIER, Activation
 from pellucid.network.graph import Network, Node, Number, Unit, weighted_sum
-from pellucid.network.spec import Recipe, Spec
+from pellucid.network.spec import FORMAT, Recipe, Spec
 from pellucid.table.encoding import encode_table
 from pellucid.table.frames import Frame, default_names
 from pellucid.table.schema import Column
@@ -34,7 +35,7 @@ def import_perceptron(estimator: Any, frame: Frame, target: str, class_rows: Flo
     )
     columns = tuple(Column(str(name), "number") for name in names)
     table = encode_table(frame, columns, range(n_inputs))
-    nodes: list[Node] = [Number(j, blank=float(np.nan_to_num(np.nanmedian(table[j])))) for j in range(n_inputs)]
+    nodes: list[Node] = [Number(j, blank=typical_value(table[j])) for j in range(n_inputs)]
     layers = list(zip(perceptron.coefs_, perceptron.intercepts_, strict=True))
     for scaler in reversed(_steps(estimator)[:-1]):
         gain, offset = _affine(scaler, n_inputs)
@@ -49,7 +50,7 @@ def import_perceptron(estimator: Any, frame: Frame, target: str, class_rows: Flo
     network = Network(tuple(nodes), tuple(range(len(nodes) - len(classes), len(nodes))))
     positive = default_positive(classes, class_rows)[0] if len(classes) == 2 else None
     recipe = Recipe("MLPClassifier", {}, replayable=False)
-    return Spec(1, target, tuple(classes.tolist()), tuple(class_rows.tolist()), columns, network, recipe, positive)
+    return Spec(FORMAT, target, tuple(classes.tolist()), tuple(class_rows.tolist()), columns, network, recipe, positive)
 
 
 def perceptron_of(estimator: Any) -> Any:

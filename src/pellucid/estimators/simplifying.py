@@ -11,6 +11,7 @@ from pellucid.estimators.importing import import_perceptron, perceptron_of
 from pellucid.estimators.parameters import as_data, generator
 from pellucid.estimators.transparent import MAX_ROWS, checked_wishes, selection_split
 from pellucid.model import Model
+from pellucid.network.privacy import redacted
 from pellucid.network.spec import Edit, Spec
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
@@ -65,24 +66,23 @@ def simplify(
     seeded = isinstance(random_state, int)
     edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
     replayable = spec.recipe.replayable and seeded and validation is None
-    return Model(
-        replace(
-            spec,
-            network=result.network,
-            remarks=result.remarks,
-            outline=(),
-            base_rates=(),
-            class_rows=tuple(examples.class_weights.tolist()),
-            line_rows=line_rows(result.network, examples),
-            summaries=summarize(result.network, examples),
-            recipe=replace(
-                spec.recipe,
-                edits=(*spec.recipe.edits, edit),
-                replayable=replayable,
-                weighted=spec.recipe.weighted or sample_weight is not None,
-            ),
-        )
+    simpler = replace(
+        spec,
+        network=result.network,
+        remarks=result.remarks,
+        outline=(),
+        base_rates=(),
+        class_rows=tuple(examples.class_weights.tolist()),
+        line_rows=line_rows(result.network, examples),
+        summaries=summarize(result.network, examples),
+        recipe=replace(
+            spec.recipe,
+            edits=(*spec.recipe.edits, edit),
+            replayable=replayable,
+            weighted=spec.recipe.weighted or sample_weight is not None,
+        ),
     )
+    return Model(redacted(simpler, examples))
 
 
 def _imported(estimator: Any, X: Any, y: Any) -> Spec:

@@ -1,19 +1,20 @@
 """A dense network that is simplified until it reads as rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from pellucid.builders.transparent import trained_bench
 from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.model import Model
-from pellucid.network.summaries import summarize
+from pellucid.network.graph import Network
+from pellucid.network.spec import Spec
 from pellucid.pruning import plan
 from pellucid.table.examples import Examples
+from pellucid.table.schema import Column
 from pellucid.threads import one_blas_thread
 
 MAX_ROWS = 20_000
@@ -102,14 +103,12 @@ class TransparentNetClassifier(Estimator):
                 task.positive,
             )
             self._dense = bench.standard.to_user_units(bench.patient.network)
-            self._dense_summaries = summarize(self._dense, training)
             result = plan.simplify(bench, wishes)
         self.accuracy_before_, self.accuracy_after_ = result.accuracy_before, result.accuracy_after
         return Built(result.network, result.remarks)
 
-    @property
-    def dense_(self) -> Model:
-        return Model(replace(self.spec, network=self._dense, summaries=self._dense_summaries, remarks=(), line_rows=()))
+    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+        self.dense_ = Model(spec_of(self._dense))
 
 
 def checked_wishes(

@@ -12,6 +12,7 @@ from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Unit, append, weighted_sum
+from pellucid.network.privacy import redacted
 from pellucid.network.scorecard import Scorecard, as_scorecard
 from pellucid.network.spec import Edit, Spec
 from pellucid.network.summaries import Bins, summarize
@@ -139,8 +140,9 @@ def refitted(spec: Spec, examples: Examples) -> Spec:
         even_points=0.0 if spec.positive is None else card.start[1 - spec.positive],
     )
     network = rulenet.refitted(card, examples, settings).network()
-    return replace(
+    refit = replace(
         spec,
+        recipe=replace(spec.recipe, weighted=spec.recipe.weighted or bool((examples.weights != 1).any())),
         network=network,
         class_rows=tuple(examples.class_weights.tolist()),
         line_rows=line_rows(network, examples),
@@ -148,6 +150,7 @@ def refitted(spec: Spec, examples: Examples) -> Spec:
         base_rates=(),
         remarks=("The points were refitted on these rows, with the conditions of an earlier fit.",),
     )
+    return redacted(refit, examples)
 
 
 def _scorecard(spec: Spec) -> Scorecard:

@@ -7,6 +7,7 @@ import msgspec
 
 from pellucid.errors import PellucidError
 from pellucid.files import as_path, atomic_write
+from pellucid.model.migration import migrated
 from pellucid.network.spec import FORMAT, Spec
 
 MAX_BYTES = 200_000_000
@@ -35,13 +36,15 @@ def read_spec(path: str | PathLike[str]) -> Spec:
         raise PellucidError(f"The model file {path} is empty.")
     try:
         version = msgspec.json.decode(text, type=_Header).format
-        if version > FORMAT:
-            raise PellucidError(
-                f"{path} has model format {version}, and this Pellucid reads up to {FORMAT}. Upgrade to open it."
-            )
-        return msgspec.json.decode(text, type=Spec)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if version <= FORMAT:
+            spec = msgspec.convert(migrated(msgspec.json.decode(text)), Spec)
+            spec.summaries.check_bins(spec.columns, len(spec.classes), edited=bool(spec.recipe.edits))
+            return spec
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise PellucidError(f"{path} is not a whole Pellucid model file: {error}.") from error
+    raise PellucidError(
+        f"{path} has model format {version}, and this Pellucid reads up to {FORMAT}. Upgrade to open it."
+    )
 
 
 def json_schema() -> dict[str, Any]:

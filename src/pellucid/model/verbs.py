@@ -16,6 +16,7 @@ from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
 from pellucid.model.mistakes import hardest_rows
 from pellucid.network import scoring
+from pellucid.network.privacy import redacted_edit
 from pellucid.network.scorecard import size
 from pellucid.network.spec import Spec
 from pellucid.rules.account import Account, account
@@ -227,7 +228,7 @@ class Model:
 
     def _as(self, spec: Spec) -> Self:
         other = copy.copy(self)
-        other.spec_ = spec
+        other.spec_ = redacted_edit(spec, self.spec.network)
         return other
 
 

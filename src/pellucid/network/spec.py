@@ -1,7 +1,7 @@
 """All that a fitted model is, as data. The model file is this in JSON."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import Meta
 
@@ -10,7 +10,7 @@ from pellucid.network.graph import Blank, Category, Network, Node, Number, Unit
 from pellucid.network.summaries import Summaries
 from pellucid.table.schema import Column, Label
 
-FORMAT = 1
+FORMAT: Final = 2
 _DEEPEST_AND = 100
 _LARGEST = 1e100  # a product of three such factors is still finite
 
@@ -35,7 +35,7 @@ class Recipe(Record, frozen=True):
 class Spec(Record, frozen=True):
     """A Pellucid model."""
 
-    format: Literal[1]
+    format: Literal[2]
     target: str
     classes: tuple[Label, ...]
     class_rows: tuple[Annotated[float, Meta(ge=0)], ...]  # training rows of each class

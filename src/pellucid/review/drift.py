@@ -37,7 +37,7 @@ class Shift:
     drifted: bool
     training_blank: float
     blank: float
-    new: float | None  # None but for a category
+    new: float | None  # beyond the share that rare values had in training; None but for a category
 
 
 @dataclass(frozen=True)
@@ -147,10 +147,12 @@ class Watch:
         if not self.weight:
             raise PellucidError("There are no rows to check.")
         spec, n_scores = self.spec, len(self.chances)
-        subjects = [(f"chance of {spec.classes[k]}", bins, False) for k, bins in self.chances.items()]
+        subjects: list[tuple[str, Bins, float | None]] = [
+            (f"chance of {spec.classes[k]}", bins, None) for k, bins in self.chances.items()
+        ]
         for summary in self.summaries:
             column = spec.columns[summary.column]
-            subjects.append((column.name, summary.bins, column.kind == "category"))
+            subjects.append((column.name, summary.bins, column.unlisted if column.kind == "category" else None))
         checks = tuple(self._check(*subject, counts) for subject, counts in zip(subjects, self.counts, strict=True))
         performance, notes = self.outcomes.result(), []
         if not n_scores:
@@ -159,15 +161,18 @@ class Watch:
             self.n_rows, self.threshold, self.alpha, checks[:n_scores], checks[n_scores:], performance, tuple(notes)
         )
 
-    def _check(self, name: str, bins: Bins, is_category: bool, weights: Floats) -> Shift:
-        training = np.array([0, bins.blank, *bins.shares]) * min(sum(self.spec.class_rows), SAMPLE_ROWS)
+    def _check(self, name: str, bins: Bins, unlisted: float | None, weights: Floats) -> Shift:
+        """`unlisted` is None but for a category. Its rare values share a bin with the new ones."""
+        training = np.array([unlisted or 0, bins.blank, *bins.shares]) * min(sum(self.spec.class_rows), SAMPLE_ROWS)
         now = weights * (self.weight / self.squared_weight)  # Kish's effective rows
         psi = shift.psi(training, now)
-        chance = shift.p_value(training[_BLANK:], now[_BLANK:], now[_NEW] if is_category else None)
+        chance = shift.p_value(training[_BLANK:], now[_BLANK:], None if unlisted is None else now[_NEW], training[_NEW])
         chance = min(chance * len(self.counts), 1.0)
         new, blank = (weights[[_NEW, _BLANK]] / self.weight).tolist()
         drifted = psi > self.threshold and chance < self.alpha
-        return Shift(name, psi, chance, drifted, bins.blank, blank, new if is_category else None)
+        return Shift(
+            name, psi, chance, drifted, bins.blank, blank, None if unlisted is None else max(new - unlisted, 0.0)
+        )
 
 
 class _Outcomes:

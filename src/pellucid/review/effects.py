@@ -13,7 +13,7 @@ from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.network.tally import line_rows
 from pellucid.table.examples import Examples
-from pellucid.table.schema import BLANK, Table
+from pellucid.table.schema import BLANK, UNSEEN, Table
 
 MAX_EFFECTS = 24
 MAX_LEVELS = 12
@@ -88,8 +88,11 @@ def _effect(spec: Spec, summary: Summary, sample: Examples) -> Effect:
     column = spec.columns[summary.column]
     if column.kind == "category":
         levels = np.argsort(-np.array(summary.bins.shares), kind="stable")[:MAX_LEVELS]
-        cells = np.append(levels, BLANK)
-        values: tuple[float, ...] | tuple[str, ...] = tuple(column.levels[level] for level in levels)
+        shown = {int(level): column.levels[level] for level in levels}
+        if column.unlisted or not shown:
+            shown[UNSEEN] = "(rare values)"
+        cells = np.array([*shown, BLANK])
+        values: tuple[float, ...] | tuple[str, ...] = tuple(shown.values())
     else:
         grid = _grid(spec, summary)
         cells, values = np.append(grid, np.nan), tuple(grid.tolist())

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from pellucid.arrays import Array, Floats
+from pellucid.network.rarity import FEWEST_ROWS
 
 _DEALS = 200
 _MOST_ROWS = 1e8  # NumPy deals fewer than a billion, and by then only the training rows are noisy
@@ -21,16 +22,17 @@ def psi(training: Floats, now: Floats) -> float:
     return float((after - before) @ np.log(after / before))
 
 
-def p_value(training: Floats, now: Floats, new: float | None = None) -> float:
+def p_value(training: Floats, now: Floats, new: float | None = None, unlisted: float = 0.0) -> float:
     """Give the chance that two samples of one population differ this much, by a G-test.
 
-    For a category, ``new`` counts the further rows whose value training never met. Some are to be expected: by Good
-    and Turing's estimate, the share of training rows whose value was met once.
+    For a category, ``new`` counts the further rows whose value is not listed, as ``unlisted`` does in training. More
+    are to be expected now: by Good and Turing's estimate, the rows of the values that were only just listed.
     """
     tables = [np.array([training, now])]
     if new is not None:
-        once = np.count_nonzero(training.round() == 1)
-        tables.append(np.array([[once, training.sum() - once], [new, now.sum()]]).clip(0))
+        sizes = training.round()
+        barely = sizes[np.isin(sizes, (1, FEWEST_ROWS) if unlisted else 1)].sum()
+        tables.append(np.array([[unlisted + barely, training.sum() - barely], [new, now.sum()]]).clip(0))
     statistic, freedom = np.sum([_g_test(table) for table in tables], axis=0)
     return float(chdtrc(max(freedom, 1), max(statistic, 0)))
 

@@ -67,7 +67,7 @@ def _line_keys(spec: Spec) -> list[Hashable]:
     tests: list[Hashable] = []
     for condition in (line.condition for line in card.lines):
         column = spec.columns[condition.column]
-        if isinstance(condition, Category) and len(column.levels) > 2:
+        if isinstance(condition, Category) and len(column.levels) + bool(column.unlisted) > 2:
             tests.append((column.name, frozenset(column.levels[level] for level in condition.levels)))
         else:
             tests.append((column.name, condition.code) if isinstance(condition, Blank) else column.name)

@@ -221,7 +221,7 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
     if (
         network.columns
         and tuple(examples.class_weights) == spec.class_rows
-        and summarize(network, examples).columns == spec.summaries.columns
+        and [s.bins for s in summarize(network, examples).columns] == [s.bins for s in spec.summaries.columns]
     ):
         raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
     n_rows, rows = len(examples), np.flatnonzero(class_codes(y, spec.classes) >= 0)

@@ -54,7 +54,8 @@ class _Options:
 def value_text(value: float, column: Column) -> str:
     """A row's cell as the model read it."""
     if column.kind == "category":
-        return {BLANK: "blank", UNSEEN: "not seen in training"}.get(int(value)) or column.levels[int(value)]
+        other = "a rare or new value" if column.unlisted else "not seen in training"
+        return {BLANK: "blank", UNSEEN: other}.get(int(value)) or column.levels[int(value)]
     return "blank" if math.isnan(value) else wording.cell(value, column)
 
 
@@ -95,6 +96,7 @@ def _options(card: Scorecard, summary: Summary, row: Table) -> _Options:
     now = row[index][0]
     if column.kind == "category":
         values: Array = np.argsort(-np.array(summary.bins.shares), kind="stable").astype(np.int32)
+        values = np.append(values, np.int32(UNSEEN)) if column.unlisted else values
         distances, corners = np.ones(len(values)), np.ones(len(values), bool)
     else:
         values, corners = _numbers(conditions, summary, column.kind == "date")

@@ -15,7 +15,7 @@ from pellucid.table.dates import find_order, parse_dates
 from pellucid.table.encoding import blank_texts, check_finite, encode_column, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
 from pellucid.table.numbers import is_blank, is_number, shown_mark, shown_unit
-from pellucid.table.schema import BLANK, Column, DateOrder, Table
+from pellucid.table.schema import BLANK, Column, DateOrder, Table, spelling_note
 from pellucid.table.target import Target
 
 KINDS = ("number", "category", "exact", "date", "date-dmy", "date-mdy", "ignore")
@@ -213,9 +213,7 @@ def _notes(table: Table, blanks: dict[str, int]) -> list[str]:
         notes.append(f"Read as dates: {dates}.")
     if commas := _listed(repr(column.name) for column in used if column.decimal == ","):
         notes.append(f"Read with a decimal comma: {commas}.")
-    for column in used:
-        if merged := _listed(f"{spelling!r} as {column.levels[level]!r}" for spelling, level in column.spellings):
-            notes.append(f"In {column.name!r}, read {merged}. The kind 'exact' keeps spellings apart.")
+    notes += [spelling_note(column) for column in used if column.spellings]
     if gaps := _listed(f"{c.name!r} ({counted(blanks[c.name], 'row')})" for c in used if blanks[c.name]):
         notes.append(f"Rows with blanks were kept. The blanks are in {gaps}.")
     return notes

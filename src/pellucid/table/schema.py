@@ -15,6 +15,8 @@ Label: TypeAlias = bool | int | float | str
 BLANK = -1
 UNSEEN = -2
 
+_QUOTED = 12  # spellings in one note
+
 
 class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How one column is read. Scoring follows this and never guesses again."""
@@ -34,6 +36,14 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     unlisted: float = 0.0  # the share of training rows whose values were too rare to keep among the levels
 
 
+def spelling_note(column: Column) -> str:
+    """Say which spellings were merged. It quotes only those that the column keeps."""
+    pairs = [f"{spelling!r} as {column.levels[level]!r}" for spelling, level in column.spellings]
+    more = f" and {len(pairs) - _QUOTED:,} more" if len(pairs) > _QUOTED else ""
+    merged = ", ".join(pairs[:_QUOTED]) + more or "alike spellings as one value"
+    return f"In {column.name!r}, read {merged}. The kind 'exact' keeps spellings apart."
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows as one array a column.
@@ -47,6 +57,7 @@ class Table:
     arrays: tuple[Array | None, ...]
     n_rows: int
     unseen: dict[str, int] = field(default_factory=dict)  # rows with a category not met in training, by column
+    rare: dict[int, frozenset[int]] = field(default_factory=dict)  # levels too rare to be made inputs, by column
 
     def __getitem__(self, column: int) -> Array:
         values = self.arrays[column]
@@ -60,4 +71,4 @@ class Table:
 
     def take(self, rows: Array | slice) -> "Table":
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        return Table(self.columns, tuple(None if a is None else a[rows] for a in self.arrays), n_rows)
+        return Table(self.columns, tuple(None if a is None else a[rows] for a in self.arrays), n_rows, rare=self.rare)

@@ -65,4 +65,8 @@ def _options(spec: Spec, summary: Summary) -> tuple[tuple[int, str], ...]:
     offered = {level for node in tests for level in node.levels} | {int(summary.reference)}
     offered |= {level for level, share in enumerate(summary.bins.shares) if share >= COMMON}
     levels = spec.columns[summary.column].levels
-    return (*((level, levels[level]) for level in sorted(offered)), (UNSEEN, "(any other value)"), (BLANK, "(blank)"))
+    return (
+        *((level, levels[level]) for level in sorted(offered - {UNSEEN})),
+        (UNSEEN, "(any other value)"),
+        (BLANK, "(blank)"),
+    )

@@ -1,0 +1,47 @@
+"""How many real rows hold a value. One that few hold may point to a person."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pellucid.arrays import Floats
+from pellucid.table.examples import Examples
+from pellucid.table.schema import UNSEEN, Table
+
+FEWEST_ROWS = 10
+_TINY_TABLE = 50  # rows
+_FEW_LEVELS = 6
+_CELLS_PER_ROW = 4  # a table of counts may leave out its empty cells
+
+
+def real_rows(examples: Examples) -> Floats:
+    """Give the rows that each row stands for: one, whatever its weight, except in a table of counts."""
+    return examples.weights if _is_table_of_counts(examples) else np.ones(len(examples))
+
+
+def level_rows(table: Table, column: int, rows: Floats) -> Floats:
+    return np.bincount(table[column] - UNSEEN, rows, len(table.columns[column].levels) - UNSEEN)[-UNSEEN:].astype(float)
+
+
+def rare_levels(table: Table, rows: Floats) -> dict[int, frozenset[int]]:
+    """Give the levels that are too rare to be inputs, by column.
+
+    In a tiny table nearly every value is rare. There a column of a few levels is taken to name kinds, not people.
+    """
+    spared = _FEW_LEVELS if rows.sum() < _TINY_TABLE else 0
+    return {
+        column: frozenset(np.flatnonzero(level_rows(table, column, rows) < FEWEST_ROWS).tolist())
+        for column in table.usable
+        if len(table.columns[column].levels) > spared
+    }
+
+
+def _is_table_of_counts(examples: Examples) -> bool:
+    """It has whole weights, and one row for each of a good part of all the combinations of its values."""
+    weights, table = examples.weights, examples.table
+    if (weights == 1).all() or (weights % 1).any():
+        return False
+    cells = pd.DataFrame({column: table[column] for column in table.usable} | {-1: examples.y})
+    n_cells = math.prod(cells.nunique(dropna=False).tolist())
+    return len(cells) <= n_cells <= _CELLS_PER_ROW * len(cells) and not cells.duplicated().any()
