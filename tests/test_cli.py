@@ -137,7 +137,8 @@ def test_the_default_name_loses_no_file(run, loans):
 
 
 def test_options_reach_the_estimator(run, loans):
-    loans.assign(zip=["01", "1", "002"] * 100).to_csv("loans.csv", index=False)
+    codes = loans.late.map({"yes": "002", "no": "01"}).mask(loans.index % 3 == 0, "1")
+    loans.assign(zip=codes).to_csv("loans.csv", index=False)
     options = (
         "--crisp --max-depth 1 --positive no --class-weight yes=3 --seed 7 --type zip=category --type [low]=ignore"
     )

@@ -164,7 +164,7 @@ def _rare_spellings(frame: Frame, kept: Ints | None, table: Table, rows: Floats)
 
 
 def _warn_if_nobody_is_flagged(spec: Spec, table: Table) -> None:
-    if spec.positive is None or not spec.network.columns:
+    if spec.positive is None or not spec.network.compact().columns:
         return
     rate = spec.class_rows[spec.positive] / sum(spec.class_rows)
     for start in range(0, table.n_rows, CUTOFF_CHECK_ROWS):
