@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench lint format clean
+.PHONY: demo test test-oldest bench lint format clean
 
 demo: $(VENV)/.runs
 	$(BIN)/pellucid demo
@@ -10,6 +10,10 @@ demo: $(VENV)/.runs
 # One thread a worker, so that two workers do not fight over the cores.
 test: $(VENV)/.develops
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+
+# Reading and typing again, with the oldest pandas and Arrow that Pellucid accepts put in front of the others.
+test-oldest: $(VENV)/.develops $(VENV)/oldest
+	PYTHONPATH=$(VENV)/oldest OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 tests/reading tests/table tests/cli
 
 # All of them, or some: make bench ONLY="rulenet scaling"
 bench: $(VENV)/.measures
@@ -39,6 +43,10 @@ $(VENV)/.runs: pyproject.toml | $(BIN)/pip
 $(VENV)/.develops: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $(VENV)/.runs $@
+
+$(VENV)/oldest: pyproject.toml | $(BIN)/pip
+	rm -rf $@
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $@ pandas==2.2.2 pyarrow==17.0.0 pytz tzdata
 
 $(VENV)/.measures: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev,bench]'

@@ -1,59 +1,63 @@
-"""Time `read_table` against `pandas.read_csv` on clean files, and the streaming reader and writer beside them."""
+"""Time `read_table`, and `pellucid predict` and `explain` as whole processes, beside pandas."""
 
 import argparse
-import io
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from measure import report, seconds
+from measure import bench_module, report, seconds
 
-from pellucid.table.reading import read_chunks, read_table
-from pellucid.table.writing import write_csv
+import pellucid
 
-
-def make_table(n_rows: int) -> pd.DataFrame:
-    rng = np.random.default_rng(0)
-    return pd.DataFrame(
-        {
-            "age": rng.integers(18, 90, n_rows),
-            "income": rng.lognormal(10, 1, n_rows).round(2),
-            "visits": rng.poisson(3, n_rows),
-            **{f"score_{index}": rng.normal(size=n_rows) for index in range(3)},
-            "job": rng.choice(["clerk", "farmer", "nurse", "retired", "student"], n_rows),
-            "city": rng.choice(["Austin, TX", "Boston, MA", "Denver, CO"], n_rows),
-            "churn": rng.choice(["no", "yes"], n_rows),
-            "debt": rng.exponential(500, n_rows).round(2),
-        }
-    )
+PEER = """
+import sys, numpy, pandas
+table = pandas.read_csv(sys.argv[1])
+chances = numpy.random.default_rng(0).random(len(table))
+table.assign(prediction=table.target, p_no=chances, p_yes=1 - chances).to_csv(sys.argv[2], index=False)
+"""
 
 
-def compare(title: str, table: pd.DataFrame, path: Path, repeats: int) -> None:
-    with path.open("w", encoding="utf-8", newline="") as out:
-        write_csv([table], out)
-    pd.testing.assert_frame_equal(read_table(path), table, check_exact=True)
-    peer = seconds(lambda: pd.read_csv(path), repeats)
-    ours = seconds(lambda: read_table(path), repeats)
-    report(f"{title}: read_table / pandas.read_csv", ours / peer, detail=f"{ours:.2f} s, {peer:.2f} s")
+# A process starts with its parent's peak memory, so a small one stands between.
+WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
-def main() -> None:
+def process(*argv):
+    """A process's CPU seconds and peak megabytes: the best of three runs."""
+    command = [sys.executable, "-c", WATCHER, sys.executable, *map(str, argv)]
+    return min(tuple(map(float, subprocess.check_output(command).split())) for _ in range(3))
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-    table = make_table(args.rows)
-    print(f"{args.rows:,} rows, {table.shape[1]} columns; CPU time, best of {args.repeats}")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        compare("No blanks", table, path, args.repeats)
-        compare("Blanks in the last column", table.assign(debt=table.debt.mask(table.age > 80)), path, args.repeats)
-        numbers = list(table.select_dtypes("number"))
-        streaming = seconds(lambda: sum(len(chunk.frame) for chunk in read_chunks(path, numbers=numbers)), 1)
-    report("read_chunks, seconds", streaming)
-    ours, peer = seconds(lambda: write_csv([table], io.StringIO()), 1), seconds(lambda: table.to_csv(index=False), 1)
-    report("write_csv / DataFrame.to_csv", ours / peer, detail=f"{ours:.2f} s, {peer:.2f} s")
+    n_rows, adult = parser.parse_args().rows, bench_module("suite").load("adult")
+    with tempfile.TemporaryDirectory() as name:
+        rows, longer, model, out = (Path(name, file) for file in ("rows.csv", "longer.csv", "model.json", "out.csv"))
+        pellucid.RuleNetClassifier().fit(adult.drop(columns="target"), adult.target).save(model)
+        header, *lines = adult.to_csv(index=False).splitlines(keepends=True)
+        for path, count in (rows, n_rows), (longer, 4 * n_rows):
+            with path.open("w") as file:
+                file.write(header)
+                file.writelines(lines[k % len(lines)] for k in range(count))
+        peer, _ = process("-c", PEER, rows, out)
+        (ours, memory), (explain, _), (_, more_memory) = (
+            process("-m", "pellucid", command, model, path, "--out", out)
+            for command, path in (("predict", rows), ("explain", rows), ("predict", longer))
+        )
+        report("predict / pandas reading and writing", ours / peer, at_most=0.5, detail=f"{ours:.2f} s, {peer:.2f} s")
+        report("explain / predict", explain / ours, at_most=1.5)
+        report(
+            "Memory of predict, at four times the rows", more_memory / memory, at_most=1.2, detail=f"{memory:.0f} MB"
+        )
+        ours, peer = seconds(lambda: pellucid.read_table(rows)), seconds(lambda: pd.read_csv(rows))
+        report("read_table / pandas.read_csv", ours / peer, detail=f"{ours:.2f} s, {peer:.2f} s")
 
 
 if __name__ == "__main__":

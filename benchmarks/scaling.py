@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 import pellucid
 from pellucid.cli import main as run_command
 from pellucid.estimators.methods import METHODS, estimator_for
-from pellucid.table.writing import write_csv
 
 
 class Shape(NamedTuple):
@@ -83,9 +82,7 @@ def work_for(method, X, y, folder):
 
     def write_files():
         model.save(saved)
-        with table.open("w", encoding="utf-8", newline="") as file:
-            frame = X.assign(y=y)
-            write_csv((frame[start : start + 50_000] for start in range(0, len(y), 50_000)), file)
+        X.assign(y=y).to_csv(table, index=False)
 
     return {
         "fit": lambda: model.fit(X, y),

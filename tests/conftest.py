@@ -1,7 +1,12 @@
+import io
 import os
 from pathlib import Path
+from typing import NamedTuple
 
+import pandas as pd
 import pytest
+
+from pellucid.cli import main
 
 # Without this, set before SciPy loads, scikit-learn skips one of its estimator checks.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
@@ -14,6 +19,24 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public data in ../shared is not beside this checkout")
     return folder
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        assert self.status == 0, self.err
+        return pd.read_csv(io.StringIO(self.out))
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *argv: Outcome(main([str(word) for word in argv]), *capsys.readouterr())
 
 
 @pytest.hookimpl(wrapper=True)

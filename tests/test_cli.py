@@ -4,9 +4,7 @@ import io
 import json
 import re
 import sys
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,30 +12,13 @@ import pytest
 from numba import njit
 
 import pellucid
-from pellucid.cli import console, main, streaming
+from pellucid.cli import console
 from pellucid.estimators.methods import METHODS
+from pellucid.reading import delimited
 from pellucid.table.inference import KINDS
 
 FIT = "fit", "loans.csv", "--target", "late"
 PREDICT = "predict", "model.json"
-
-
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def table(self):
-        assert self.status == 0, self.err
-        return pd.read_csv(io.StringIO(self.out))
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Run a command in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-    return lambda *argv: Outcome(main([str(word) for word in argv]), *capsys.readouterr())
 
 
 @pytest.fixture
@@ -59,7 +40,7 @@ def model(loans):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(streaming, "read_chunks", partial(streaming.read_chunks, chunk_rows=40))
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 500)
 
 
 def figures(out, name):

@@ -1,19 +1,14 @@
-import csv
-import io
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from pellucid import load
 from pellucid.cli import main
 from pellucid.errors import PellucidError
 from pellucid.files import atomic_write, check_output
-from pellucid.table.writing import write_csv
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and /dev")
 
@@ -98,24 +93,6 @@ def test_standard_output_is_written_in_place(capfd):
     with atomic_write("/dev/stdout") as out:
         out.write("hello")
     assert capfd.readouterr().out == "hello"
-
-
-def written(*frames):
-    write_csv(frames, out := io.StringIO())
-    return list(csv.reader(io.StringIO(out.getvalue(), newline="")))
-
-
-def test_formulas_stay_text_and_numbers_stay_numbers():
-    risky = ["=1+1", "@x", "+cmd", "-2+3", " =1", "\tx"]
-    safe = ["-5", "+1.5e3", "-1,5", "-", "007", 'a,"b"\nc', ""]
-    rows = written(pd.DataFrame({"=h": risky + safe}))
-    assert [cell for (cell,) in rows] == ["'=h", *("'" + cell for cell in risky), *safe]
-
-
-def test_the_header_comes_once_and_floats_round_trip():
-    frame = pd.DataFrame({"p": [0.1 + 0.2, np.nan], "n": [-5, 1], "t": ["a", None]})
-    rows = [["0.30000000000000004", "-5", "a"], ["", "1", ""]]
-    assert written(frame[:0], frame, frame) == [["p", "n", "t"], *rows, *rows]
 
 
 @posix

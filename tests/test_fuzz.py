@@ -4,15 +4,14 @@ import json
 import random
 from contextlib import suppress
 
-import pandas as pd
 import pytest
+from saved_forms import SAVED
 from test_format_1 import FILES, MODELS, ROWS
-from test_reading import SAVED
 
 import pellucid
 from pellucid.errors import PellucidError
 from pellucid.fca import Context
-from pellucid.table.reading import read_chunks
+from pellucid.reading.sources import open_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.errors.PellucidWarning")
 
@@ -83,12 +82,9 @@ def try_context(path, rng):
 def try_table(path, rng):
     path.write_bytes(damaged_text(rng.choice(list(SAVED.values())), rng))
     with suppress(PellucidError):
-        table = pellucid.read_table(path)
-        # The two ways to read use different parsers for a regular file, so each checks the other.
-        chunks = read_chunks(path, numbers=table.select_dtypes("number"), chunk_rows=2)
-        assert pd.concat(chunk.cells for chunk in chunks).shape == table.shape
-    with suppress(PellucidError):
-        list(read_chunks(path, numbers=["age", "pay"], known=["age", "pay", "ok"]))
+        pellucid.read_table(path)
+    with suppress(PellucidError), open_table(path, {}, ["age", "pay", "ok"]) as source:
+        assert list(source.chunks)
 
 
 def try_model(path, rng):

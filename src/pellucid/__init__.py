@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pellucid.review.comparison import compare as compare
     from pellucid.review.drift import monitor as monitor
     from pellucid.review.report import report as report
-    from pellucid.table.reading import read_table as read_table
+    from pellucid.table.loading import read_table as read_table
 
 # Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
 _HOMES = {
@@ -38,7 +38,7 @@ _HOMES = {
     "load": "model",
     "monitor": "review.drift",
     "report": "review.report",
-    "read_table": "table.reading",
+    "read_table": "table.loading",
 }
 __all__ = list(_HOMES)
 

@@ -1,12 +1,15 @@
 """What Pellucid raises and warns with, and the phrases that its messages share."""
 
 import difflib
+import logging
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
 _LISTED = 12  # columns named in a message
+
+log = logging.getLogger("pellucid")  # for notes on what was guessed or skipped
 
 
 class PellucidError(ValueError):

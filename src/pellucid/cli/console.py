@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, cast
+from typing import IO, TYPE_CHECKING
 
 from pellucid import progress
 from pellucid.errors import PellucidError, PellucidWarning
@@ -102,21 +102,25 @@ def attached() -> Iterator[None]:
 
 
 @contextmanager
-def data_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[TextIO]:
-    """Open the file given with --out, or else standard output. Data that no terminal shows is always UTF-8."""
+def data_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[bytes]]:
+    """Open the file given with --out, or else standard output."""
     from pellucid.files import as_path, atomic_write
 
     if path is not None:
-        with atomic_write(path, inputs=inputs) as file:
-            yield cast(TextIO, file)
+        with atomic_write(path, binary=True, inputs=inputs) as file:
+            yield file
         return
     for source in filter(_is_stdout, map(as_path, inputs)):
         raise PellucidError(f"The output is redirected to the input {source}. Choose another name.")
     if sys.stdout.isatty():
         progress.listener.set(None)  # a bar would be drawn among the rows
-    elif isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    yield sys.stdout
+    sys.stdout.flush()
+    yield sys.stdout.buffer
+
+
+def write(text: str, path: Path | None, inputs: Iterable[Path]) -> None:
+    with data_output(path, inputs) as output:
+        output.write(text.encode(errors="backslashreplace"))
 
 
 def drop_output() -> None:

@@ -39,25 +39,23 @@ def explain(
     reasons
         How many reasons to give a row.
     out
-        Where to write the result. [default: standard output]
+        Where to write. The reasons of all rows may go to .parquet or .xlsx. [default: standard output]
     """
-    from pellucid.cli.streaming import scored_chunks
+    from pellucid.cli.streaming import write_scored
     from pellucid.model import load
     from pellucid.rules.account import account
     from pellucid.rules.reasons import Explainer
-    from pellucid.table.writing import write_csv
 
     if changeable and row is None:
         raise PellucidError("--changeable finds a change for one row. Name it with --row.")
     loaded = load(model)
     explainer = Explainer(loaded.spec, outcome)
-    with console.data_output(out, [model, file]) as output:
-        if row is None:
-            explainer.warn_unless_additive()
-            write_csv(scored_chunks(loaded, file, reading, lambda table: explainer.columns(table, reasons)), output)
-        else:
-            page = account(loaded.spec, _read_row(loaded.spec, file, reading, row), changeable, outcome, reasons)
-            output.write(f"{page}\n")
+    if row is None:
+        explainer.warn_unless_additive()
+        write_scored(loaded.spec, (model, file), reading, out, lambda table: explainer.columns(table, reasons))
+    else:
+        page = account(loaded.spec, _read_row(loaded.spec, file, reading, row), changeable, outcome, reasons)
+        console.write(f"{page}\n", out, [model, file])
 
 
 def _read_row(spec: "Spec", file: Path, reading: Reading, row: int) -> "Table":
@@ -66,7 +64,7 @@ def _read_row(spec: "Spec", file: Path, reading: Reading, row: int) -> "Table":
     if row < 1:
         raise PellucidError(f"--row counts rows of data from 1; got {row}.")
     before = 0
-    for _, table in typed_chunks(spec, file, reading):
+    for _, _, table in typed_chunks(spec, file, reading):
         if row <= before + table.n_rows:
             return table.take(slice(row - before - 1, row - before))
         before += table.n_rows

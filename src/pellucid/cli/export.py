@@ -65,5 +65,4 @@ def export(
         text = loaded.to_sql(source, dialect or "sqlite", keys=key or (), reasons=reasons or 0, outcome=outcome) + ";\n"
         if table is None:
             console.note("The query reads a table named data. Name yours with --table.")
-    with console.data_output(out, [model]) as output:
-        output.write(text)
+    console.write(text, out, [model])

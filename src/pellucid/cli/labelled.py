@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from pellucid.arrays import Array
 from pellucid.cli import console
 from pellucid.cli.options import Reading, Roles, Splitting
 from pellucid.errors import PellucidError, check_columns, suggestion
 from pellucid.network.spec import Spec
-from pellucid.table.encoding import encode_table
+from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
-from pellucid.table.reading import read_table
+from pellucid.table.loading import read_table
 from pellucid.table.schema import Column
 
 Rows: TypeAlias = tuple[pd.DataFrame, "pd.Series[Any]"]
@@ -30,9 +30,8 @@ class Labelled:
     test: Rows | None = None
 
     def with_test(self, file: Path, reading: Reading) -> Self:
-        """Read the test table before any fit, keeping as text the columns that are text here."""
-        text = [str(name) for name, dtype in self.X.dtypes.items() if not is_numeric_dtype(dtype)]
-        return replace(self, test=_read_rows(file, reading, str(self.y.name), text))
+        """Read the test table before any fit. Its cells stay text, for the model to read by its own marks."""
+        return replace(self, test=_read_rows(file, reading, str(self.y.name), list(self.X.columns)))
 
 
 def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitting) -> Labelled:
@@ -57,14 +56,17 @@ def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitti
     return Labelled(X, table[roles.target], weights, kinds or None)
 
 
-def read_weights(table: pd.DataFrame, name: str, file: Path) -> Array:
-    check_columns(table.columns, file, name)
-    return encode_table(as_frame(table), [Column(name, "number")], [0])[0]
+def read_weights(table: Any, name: str, file: Path) -> Array:
+    frame = as_frame(table)
+    check_columns(frame.names, file, name)
+    weights = ColumnReader(Column(name, "number")).read(frame, frame.names.index(name)).astype(float)
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise PellucidError(f"Row {frame.row_number(bad[0])} needs a weight of 0 or more in {name!r}.")
+    return weights
 
 
 def read_for(spec: Spec, file: Path, reading: Reading) -> Rows:
-    text = [column.name for column in spec.columns if column.kind in ("category", "date")]
-    return _read_rows(file, reading, spec.target, text)
+    return _read_rows(file, reading, spec.target, [column.name for column in spec.columns])
 
 
 def _read_rows(file: Path, reading: Reading, target: str, text: Sequence[str]) -> Rows:
@@ -77,6 +79,4 @@ def _read_rows(file: Path, reading: Reading, target: str, text: Sequence[str]) -
 
 
 def _read(file: Path, reading: Reading, text: Sequence[str]) -> pd.DataFrame:
-    options = reading.keywords
-    options["text"] = text
-    return read_table(file, **options)
+    return read_table(file, text=text, **reading.keywords)

@@ -1,18 +1,13 @@
 """`pellucid monitor`"""
 
 from json import dumps
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from pellucid.cli import console
 from pellucid.cli.options import READING, File, ModelFile, Reading
-from pellucid.errors import PellucidError, check_columns
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from pellucid.arrays import Floats
+from pellucid.errors import check_columns
 
 DRIFTED = 1
 _Name = Annotated[str | None, Parameter(metavar="COLUMN")]
@@ -45,34 +40,21 @@ def monitor(
     json
         Print JSON in place of the page.
     """
+    import numpy as np
+
+    from pellucid.cli.labelled import read_weights
     from pellucid.cli.streaming import typed_chunks
     from pellucid.model import load
     from pellucid.review.drift import Watch
 
     spec = load(model).spec
     watch, labels = Watch(spec, threshold, alpha), target or spec.target
-    for cells, table in typed_chunks(spec, file, reading):
-        check_columns(cells.columns, file, target, weight)
-        watch.add(table, cells.get(labels), _weights(cells, weight, watch.n_rows, reading))
+    for cells, frame, table in typed_chunks(spec, file, reading):
+        check_columns(frame.names, file, target, weight)
+        y = cells[labels].to_pandas() if labels in frame.names else None
+        watch.add(table, y, np.ones(table.n_rows) if weight is None else read_weights(frame, weight, file))
     found = watch.result()
     if found.performance is None:
         console.note(f"Accuracy is not measured, as {file} has no labels in a column {labels!r}.")
     console.result(dumps(found.to_dict(), indent=2) if json else found)
     return DRIFTED if found.drifted else 0
-
-
-def _weights(cells: "pd.DataFrame", name: str | None, first_row: int, reading: Reading) -> "Floats":
-    """Read one chunk's weights, which may all be zero."""
-    import numpy as np
-
-    from pellucid.table.encoding import encode_table
-    from pellucid.table.frames import as_frame
-    from pellucid.table.schema import Column
-
-    if name is None:
-        return np.ones(len(cells))
-    frame = as_frame(cells, first_row)
-    weights = encode_table(frame, [Column(name, "number", decimal=reading.decimal or "")], [0])[0]
-    if len(bad := np.flatnonzero(~(weights >= 0))):
-        raise PellucidError(f"Row {frame.row_number(bad[0])} needs a weight of 0 or more in {name!r}.")
-    return weights.astype(float)

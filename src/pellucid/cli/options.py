@@ -13,7 +13,7 @@ from pellucid.errors import PellucidError
 from pellucid.estimators.methods import METHODS
 
 if TYPE_CHECKING:
-    from pellucid.table.reading import ReadOptions
+    from pellucid.reading.sources import ReadOptions
 
 # Parameters that options outside the Model group set.
 _OWN_OPTIONS = {"column_types": "--type", "method": "--method", "n_jobs": "--jobs", "random_state": "--seed"}
@@ -28,7 +28,7 @@ def _whole(_: object, tokens: Sequence[Token]) -> int:
 
 
 Whole = Annotated[int, Parameter(converter=_whole)]
-File = Annotated[Path, Parameter(help="A table: CSV, TSV, xlsx, Parquet or ARFF, gzipped or not.")]
+File = Annotated[Path, Parameter(help="A table: CSV, TSV, xlsx, Parquet, ARFF, SPSS, Stata or SAS.")]
 ModelFile = Annotated[Path, Parameter(help="A model file written by pellucid fit.")]
 
 
@@ -237,6 +237,8 @@ class Reading:
     """The decimal mark: a point or a comma."""
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the table starts with column names. Without them they are column_1, column_2, ..."""
+    header_rows: Whole | None = None
+    """How many rows the header takes. The first has the names."""
     skip_rows: Whole | None = None
     """How many rows lie above the table."""
     sheet: str | None = None

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from pellucid.cli import console
 from pellucid.cli.options import READING, File, ModelFile, Reading
 
 
@@ -15,21 +14,19 @@ def predict(
     cutoff: float | None = None,
     reading: Reading = READING,
 ) -> None:
-    """Score a table. The result is CSV: its columns, the prediction, and each class's chance.
+    """Score a table. The result has its columns, the prediction, and each class's chance.
 
     Parameters
     ----------
     out
-        Where to write the CSV. [default: standard output]
+        Where to write: CSV or, by the name's ending, .parquet or .xlsx. [default: CSV on standard output]
     cutoff
         With two classes, predict the positive one where its chance is over this. [default: the model's, 0.5]
     """
-    from pellucid.cli.streaming import scored_chunks
+    from pellucid.cli.streaming import write_scored
     from pellucid.model import load
-    from pellucid.table.writing import write_csv
 
     loaded = load(model)
     if cutoff is not None:
         loaded = loaded.with_cutoff(cutoff)
-    with console.data_output(out, [model, file]) as output:
-        write_csv(scored_chunks(loaded, file, reading), output)
+    write_scored(loaded.spec, (model, file), reading, out)

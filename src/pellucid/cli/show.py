@@ -25,7 +25,6 @@ def show(
 
     loaded = load(model)
     if svg:
-        with console.data_output(svg, [model]) as file:
-            file.write(loaded.draw())
+        console.write(loaded.draw(), svg, [model])
     console.note(*loaded.notes_)
     console.result(loaded.rules(full))

@@ -1,59 +1,64 @@
 """Putting a file through a model piece by piece, so that memory does not grow with the file."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-from msgspec.structs import replace
+import pyarrow as pa
 
 from pellucid import progress
 from pellucid.arrays import Array
 from pellucid.cli import console
 from pellucid.cli.options import Reading
 from pellucid.errors import PellucidError
-from pellucid.model import Model
+from pellucid.model.intake import Intake
+from pellucid.model.verbs import results
 from pellucid.network.spec import Spec
-from pellucid.table.encoding import encode_table, warn_unseen, with_date_orders
-from pellucid.table.frames import as_frame, default_names
-from pellucid.table.reading import read_chunks
+from pellucid.reading.sources import open_table
+from pellucid.reading.writing import write_table
+from pellucid.table.frames import Frame, as_frame, default_names
 from pellucid.table.schema import Table
 
 
-def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pd.DataFrame, Table]]:
-    """Yield the cells as written and as the model reads them. Unseen categories get one warning, at the end."""
-    names = [column.name for column in spec.columns]
-    numbers = [names[index] for index in spec.network.columns if spec.columns[index].kind == "number"]
-    headless = {*names, spec.target} == set(default_names(len(names) + 1))
-    # The reader leaves as text a column that the model knows by another spelling; --decimal holds there too.
-    columns = [replace(column, decimal=reading.decimal or column.decimal) for column in spec.columns]
-    unseen: Counter[str] = Counter()
-    n_rows = 0
-    for chunk in read_chunks(
-        file, numbers=numbers, known=[] if headless else [*names, spec.target], **reading.keywords
-    ):
-        if headless:
-            _check_width(chunk.frame, spec, file)
-        frame = as_frame(chunk.frame, n_rows)
-        columns = with_date_orders(frame, columns, spec.network.columns)
-        table = encode_table(frame, columns, spec.network.columns)
-        unseen.update(table.unseen)
-        n_rows += table.n_rows
-        yield chunk.cells, table
-        progress.advance("Scoring", round(100 * (chunk.fraction or 0)), 100 if chunk.fraction else None)
-    warn_unseen(unseen)
+def typed_chunks(spec: Spec, file: Path, reading: Reading) -> Iterator[tuple[pa.Table, Frame, Table]]:
+    """Yield the cells as written, as a frame, and as the model reads them. Warnings come once, at the end."""
+    names, intake = [*(column.name for column in spec.columns), spec.target], Intake(spec)
+    headless = set(names) == set(default_names(len(names)))
+    with open_table(file, reading.keywords, [] if headless else names) as source:
+        for cells in source.chunks:
+            if headless:
+                _check_width(tuple(cells.column_names), spec)
+            frame = replace(as_frame(cells, intake.n_rows), origin=source.origin)
+            yield cells, frame, intake.read(frame)
+            fraction = source.fraction(intake.n_rows)
+            progress.advance("Scoring", round(100 * (fraction or 0)), 100 if fraction else None)
+    intake.warn()
 
 
-def scored_chunks(
-    model: Model, file: Path, reading: Reading, more: Callable[[Table], dict[str, Array]] | None = None
-) -> Iterator[pd.DataFrame]:
-    """Yield the input's cells, then `prediction`, `p_<class>` and any more columns."""
-    spec = model.spec
-    header: list[str] = []
-    for cells, table in typed_chunks(spec, file, reading):
-        columns = model._results(table) | (more(table) if more else {})
-        header = header or _make_way(list(cells.columns), list(columns))
-        yield pd.concat([cells.set_axis(header, axis=1), pd.DataFrame(columns, index=cells.index)], axis=1)
+def write_scored(
+    spec: Spec,
+    files: tuple[Path, Path],
+    reading: Reading,
+    out: Path | None,
+    more: Callable[[Table], dict[str, Array]] | None = None,
+) -> None:
+    """Write the input's cells, then the results and any more columns. ``files`` are the model's and the table's."""
+
+    def chunks() -> Iterator[pa.Table]:
+        header: list[str] = []
+        for cells, _, table in typed_chunks(spec, files[1], reading):
+            columns = results(spec, table) | (more(table) if more else {})
+            header = header or [*_make_way(cells.column_names, list(columns)), *columns]
+            yield pa.table([*cells.columns, *map(_column, columns.values())], header)
+
+    with console.data_output(out, files) as output:
+        write_table(chunks(), output, out.suffix if out else "")
+
+
+def _column(values: Array) -> pa.Array:
+    """Labels other than whole numbers go out as Python prints them, like the names of their chances."""
+    is_label = values.dtype.kind in "Ob"
+    return pa.array(values.astype(str) if values.dtype.kind == "b" else values, pa.string() if is_label else None)
 
 
 def _make_way(names: list[str], added: list[str]) -> list[str]:
@@ -72,12 +77,12 @@ def _make_way(names: list[str], added: list[str]) -> list[str]:
     return [renamed.get(name, name) for name in names]
 
 
-def _check_width(frame: pd.DataFrame, spec: Spec, file: Path) -> None:
+def _check_width(found: tuple[str, ...], spec: Spec) -> None:
     """Without a header, a column's name is its place, so a missing column would shift all that follow it."""
-    trained, found = default_names(len(spec.columns) + 1), tuple(frame.columns)
+    trained = default_names(len(spec.columns) + 1)
     only_target_absent = found == trained[:-1] and spec.target == trained[-1]
     if found == default_names(len(found)) and found != trained and not only_target_absent:
         raise PellucidError(
-            f"{file} has {len(found)} columns and no header, and the training table had {len(trained)}. "
+            f"The file has {len(found)} columns and no header, and the training table had {len(trained)}. "
             f"Give the same columns in the same order; the target, {spec.target}, may be left empty."
         )

@@ -170,7 +170,7 @@ class CommitteeClassifier(Estimator):
 
     def _supports(self, X: Any) -> Table:
         table = encode_table(as_frame(X), self.spec_.columns, self.spec_.network.columns)
-        warn_unseen(table.unseen)
+        warn_unseen(table.unseen, table.n_rows)
         if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(X.columns):
             X = X[list(names)]
 

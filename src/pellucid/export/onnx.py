@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 OPSET = 19  # the first in which Equal takes strings
 IR_VERSION = 9
 _MAX_CELLS_PER_EDGE = 30  # a sparser layer is cheaper sum by sum
-_FAR = 1e30  # what the model reads infinity as
 _RELATIONS = {">": "Greater", ">=": "GreaterOrEqual", "==": "Equal"}
 _INPUTS = {
     "number": (np.float64, "A number, or NaN for a blank."),
@@ -77,7 +76,7 @@ class OnnxBackend(Backend[str]):
         cells = self.apply("Unsqueeze", self.inputs[column], self.constant([1], np.int64))
         if self.columns[column].kind != "number":
             return cells
-        return self.choose(self.apply("IsInf", cells), self.apply("Clip", cells, -_FAR, _FAR), cells)
+        return self.choose(self.apply("IsInf", cells), self.apply("Clip", cells, *self.columns[column].ends), cells)
 
     def is_blank(self, column: int) -> str:
         if self.columns[column].kind == "category":

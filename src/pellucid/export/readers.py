@@ -8,8 +8,8 @@ from math import isinf, nan
 from numbers import Real
 from typing import Any
 
+from pellucid.reading.numbers import BLANKS
 from pellucid.table.categories import matching_keys, tidy
-from pellucid.table.numbers import BLANKS
 
 
 def cell_text(cell: Any) -> str:

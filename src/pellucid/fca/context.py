@@ -9,15 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from pellucid.arrays import Array, Bools
-from pellucid.errors import PellucidError, check_columns, counted, suggestion
+from pellucid.errors import PellucidError, check_columns, counted, log, suggestion
 from pellucid.fca import formats, scaling
 from pellucid.fca.bitsets import Incidence, Numbered, Words, intersections, pack, transpose, unpack, word_count
 from pellucid.fca.concepts import Concepts, mine, named
 from pellucid.fca.lattice import Lattice, html_table
 from pellucid.files import FilePath
+from pellucid.reading.sources import ReadOptions, opened
 from pellucid.table.categories import group_by
-from pellucid.table.layout import log
-from pellucid.table.reading import ReadOptions, opened, read_table
+from pellucid.table.loading import read_table
 
 Names: TypeAlias = str | Iterable[str]
 

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from pellucid.arrays import Bools
-from pellucid.errors import PellucidError, counted
+from pellucid.errors import PellucidError, counted, log
 from pellucid.files import FilePath, atomic_write
-from pellucid.table.delimited import decoded, find_encoding
-from pellucid.table.layout import log
+from pellucid.reading.text import decoded, find_encoding
 
 MAX_CHARACTERS = 200_000_000
 

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from pellucid.arrays import Array, Bools, Floats, Ints
-from pellucid.errors import PellucidError, PellucidWarning, counted
+from pellucid.errors import PellucidError, PellucidWarning, counted, log
 from pellucid.fca.bitsets import pack, sizes, unpack
 from pellucid.fca.concepts import Concept, Concepts, named
 from pellucid.fca.covering import covering_edges
-from pellucid.table.layout import log
 from pellucid.table.target import encode_target
 
 if TYPE_CHECKING:

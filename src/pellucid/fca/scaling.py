@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pellucid.arrays import Array, Bools, Floats
-from pellucid.errors import PellucidError, counted, suggestion, warn
+from pellucid.errors import PellucidError, counted, log, suggestion, warn
 from pellucid.table.cells import as_texts, from_pandas, object_array
 from pellucid.table.dates import format_date, parse_dates
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
-from pellucid.table.layout import log
 from pellucid.table.rounding import shortest, widened
 from pellucid.table.schema import BLANK, Column, Table
 from pellucid.table.target import Target

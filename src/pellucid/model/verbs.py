@@ -14,6 +14,7 @@ from pellucid.diagrams.svg import Svg
 from pellucid.errors import PellucidError, check_lengths, suggestion
 from pellucid.model import edits
 from pellucid.model.file import read_spec, write_spec
+from pellucid.model.intake import Intake
 from pellucid.model.mistakes import hardest_rows
 from pellucid.network import scoring
 from pellucid.network.privacy import redacted_edit
@@ -24,7 +25,6 @@ from pellucid.rules.changes import Change, smallest_change
 from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.rules.reasons import Explainer
-from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples
@@ -92,7 +92,7 @@ class Model:
         The reasons are those that push towards the prediction, or towards the class `outcome`.
         """
         explainer, table = Explainer(self.spec, outcome), self._read(X)
-        columns = self._results(table) | explainer.columns(table, reasons)
+        columns = results(self.spec, table) | explainer.columns(table, reasons)
         explainer.warn_unless_additive()
         return pd.DataFrame(columns, index=_index_of(X), copy=False)
 
@@ -213,14 +213,10 @@ class Model:
             raise PellucidError(f"This takes one row, such as X.iloc[0] or a dict, and X has {table.n_rows:,}.")
         return table
 
-    def _results(self, table: Table) -> dict[str, Array]:
-        probabilities, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
-        chances = zip(self.spec.classes, probabilities.T, strict=True)
-        return {"prediction": self.classes_[predicted]} | {f"p_{label}": values for label, values in chances}
-
     def _read(self, X: Any) -> Table:
-        table = encode_table(as_frame(X), self.spec.columns, self.spec.network.columns)
-        warn_unseen(table.unseen)
+        intake = Intake(self.spec)
+        table = intake.read(as_frame(X))
+        intake.warn()
         return table
 
     def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
@@ -230,6 +226,13 @@ class Model:
         other = copy.copy(self)
         other.spec_ = redacted_edit(spec, self.spec.network)
         return other
+
+
+def results(spec: Spec, table: Table) -> dict[str, Array]:
+    """The columns `prediction` and `p_<class>`."""
+    probabilities, predicted = scoring.decisions(spec.network, table, spec.handicaps)
+    chances = zip(spec.classes, probabilities.T, strict=True)
+    return {"prediction": Model(spec).classes_[predicted]} | {f"p_{label}": values for label, values in chances}
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -2,14 +2,14 @@
 
 import codecs
 import io
-import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TextIO
 
 from charset_normalizer import from_bytes
 
-from pellucid.errors import PellucidError
+from pellucid.errors import PellucidError, log
 
 
 def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
@@ -17,14 +17,16 @@ def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
         head = stream.read(1 << 20)
         if stream.read(1) and (end := head.rfind(b"\n")) > 0:
             head = head[: end + end % 2]  # whole characters, in UTF-16 too
-        tried = ["utf_8", "utf_16", "cp1252", "cp1251"]  # GBK, Shift-JIS or cp1250 would claim small Western files
+        # On little evidence Chinese and Japanese would claim Western and Russian files, as cp1250 would on any.
+        eastern = ["gbk", "cp932"] if len(re.findall(rb"[\x80-\xff]{2}", head)) >= 30 else []
+        tried = ["utf_8", "utf_16", "cp1252", "cp1251", *eastern]
         matches = from_bytes(head, cp_isolation=tried, threshold=10, preemptive_behaviour=False)
         if (best := matches.best()) is None:
             raise not_text()
         # Legacy text is almost never valid UTF-8 by chance, whichever reading looks more like a language.
         encoding = "utf_8" if any("utf_8" in match.could_be_from_charset for match in matches) else best.encoding
         if not encoding.startswith("utf"):
-            logging.getLogger("pellucid").info(f"Read the file as {encoding}. If letters look wrong, use --encoding.")
+            log.info(f"Read the file as {encoding}. If letters look wrong, use --encoding.")
     try:
         "".encode(encoding)
         return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding

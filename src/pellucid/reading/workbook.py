@@ -1,7 +1,6 @@
 """A workbook's sheet as rows of text, to be tidied as delimited text is."""
 
 import datetime
-import logging
 import re
 import zlib
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import python_calamine as calamine
 
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, log, suggestion
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 _MAX_SPARSE_CELLS = 8_000_000  # calamine takes 32 bytes for each cell between a sheet's corners, filled or not
@@ -94,5 +93,5 @@ def _choose(book: calamine.CalamineWorkbook, wanted: str | int | None) -> str:
     sizes = [_n_filled(book, name) for name in shown] if len(shown) > 1 else [0]
     chosen = next(name for name, n in zip(shown, sizes, strict=True) if 4 * n >= max(sizes))  # a cover is small
     if (count := len(names)) > 1:
-        logging.getLogger("pellucid").info(f"Read the sheet {chosen!r}, one of {count}. Choose another with --sheet.")
+        log.info(f"Read the sheet {chosen!r}, one of {count}. Choose another with --sheet.")
     return chosen

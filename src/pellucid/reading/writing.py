@@ -16,7 +16,8 @@ _FORMULA = r"^(?:[\t\r]|[\s\pZ\v\x1c-\x1f\x85]*[-=+@＝＋－＠])"
 _HARMLESS = r"^ *(?:[-+][$€£]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?%?|-+) *$"
 _MAY_START_FORMULA = np.isin(np.arange(256), [*range(1, 33), *b"-=+@\xc2\xe1\xe2\xe3\xef"])  # by its first byte
 _NEEDS_QUOTES = b'",;\t\r\n'  # some spreadsheets also split at semicolons and tabs
-_PLAIN_NUMBER = re.compile(r"(?!-0$|-?(?:\.?[0-9]){16})-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+# Text that a sheet may hold as a number. In 4.500 the point may set off thousands.
+_PLAIN_NUMBER = re.compile(r"(?!-0$|-?[1-9][0-9]{0,2}\.[0-9]{3}$|-?(?:\.?[0-9]){16})-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _SHEET_LIMITS = "1,048,576 rows, 16,384 columns and 32,767 characters in a cell"
 
 

@@ -9,7 +9,7 @@ from pellucid.arrays import Floats, Ints
 from pellucid.errors import PellucidError, counted, suggestion
 from pellucid.table.categories import fold
 from pellucid.table.cells import as_texts
-from pellucid.table.encoding import encode_column
+from pellucid.table.encoding import ColumnReader
 from pellucid.table.examples import stratified_folds
 from pellucid.table.frames import Frame
 from pellucid.table.schema import Column
@@ -89,15 +89,15 @@ def time_values(frame: Frame, column: Column) -> Floats:
         raise PellucidError(
             f"time_by needs dates or numbers, and {column.name!r} holds text. Write dates as YYYY-MM-DD."
         )
-    cells = frame.cells(position(frame, column.name, "time_by"))
+    place = position(frame, column.name, "time_by")
     if column.kind == "ignore":
         # A column that the model leaves out has no kind on record.
         try:
-            times = encode_column(frame, cells, Column(column.name, "number"))
+            times = ColumnReader(Column(column.name, "number")).read(frame, place)
         except PellucidError:
-            times = encode_column(frame, cells, Column(column.name, "date"))
+            times = ColumnReader(Column(column.name, "date")).read(frame, place)
     else:
-        times = encode_column(frame, cells, column)
+        times = ColumnReader(column).read(frame, place)
     if len(blank := np.flatnonzero(np.isnan(times))):
         raise PellucidError(f"Row {frame.row_number(blank[0])} has no {column.name!r}, so it cannot be placed in time.")
     return times

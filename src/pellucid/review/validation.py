@@ -22,7 +22,7 @@ from pellucid.network.spec import Edit, Spec
 from pellucid.network.summaries import summarize
 from pellucid.review import metrics, splits
 from pellucid.table.cells import as_texts
-from pellucid.table.encoding import encode_column, locate
+from pellucid.table.encoding import ColumnReader, locate
 from pellucid.table.frames import Frame, as_frame
 from pellucid.table.labelled import class_codes, read_examples
 from pellucid.table.schema import Column
@@ -266,7 +266,7 @@ def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
     if column.kind == "category":
         cells = as_texts(frame.cells(position))
         return pd.Categorical(cells.texts).take(cells.codes, allow_fill=True)
-    values = encode_column(frame, frame.cells(position), column)
+    values = ColumnReader(column).read(frame, position)
     return np.round(values * 86_400e6).astype("datetime64[us]") if column.kind == "date" else values
 
 

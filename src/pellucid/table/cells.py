@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pellucid.arrays import Array, Ints
 from pellucid.errors import PellucidError
@@ -59,10 +60,18 @@ def from_pandas(series: "pd.Series[Any]") -> Cells:
     if isinstance(dtype, pd.CategoricalDtype):
         return as_texts(series.array)._replace(declared=True)
     if dtype.kind in "fiu":
-        return series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else series.to_numpy()
+        floats = np.float32 if dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4 else np.float64
+        return series.to_numpy(floats, na_value=np.nan) if series.hasnans else series.to_numpy()
     if isinstance(dtype, pd.DatetimeTZDtype):
         return np.asarray(series.dt.tz_convert(None))
     return from_numpy(series.to_numpy()) if dtype.kind == "m" else as_texts(series.array)
+
+
+def from_arrow(column: pa.ChunkedArray) -> Cells:
+    if pa.types.is_string(column.type):
+        coded = column.combine_chunks().dictionary_encode()
+        return Texts(coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist())
+    return from_pandas(column.to_pandas(date_as_object=False))
 
 
 def from_polars(series: Any) -> Cells:

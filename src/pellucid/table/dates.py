@@ -8,17 +8,19 @@ import numpy as np
 
 from pellucid.arrays import Array, Floats
 from pellucid.errors import PellucidError
+from pellucid.table.categories import tidy
 from pellucid.table.schema import DateOrder
 
 _EPOCH = datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _DAY = timedelta(days=1)
-_FIRST_SHORT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
+_YEARS_AHEAD = 5, 40  # dates that run past the first may be a century back, and those past the second surely are
 # Spelt out, since the calendar module's names follow the locale.
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:n]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|\d{8}$")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|(?:19|20)\d{6}$")
+_MAYBE_YEAR_FIRST = re.compile(r"\d\d([-/.])(?:0[1-9]|1[0-2])\1(?:[0-2]\d|3[01])(?![\d/.-])")
 _TIME = (
     r"(?:(?:[T:]|,? (?:at )?)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
@@ -55,10 +57,44 @@ def to_days(moments: Array) -> Floats:
     return np.asarray((moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
 
 
-def parse_dates(texts: Sequence[str]) -> tuple[Floats, Floats]:
-    """Read the texts day first and month first. Either reading has NaN where it finds no date."""
-    readings = np.array([_readings(text.strip()) for text in texts]).reshape(-1, 2)
+def parse_dates(texts: Sequence[str], first_year: int = 1969) -> tuple[Floats, Floats]:
+    """Read the texts day first and month first. Either reading has NaN where it finds no date.
+
+    A year of two digits is put in the century from ``first_year`` on, and is no date if that is 0.
+    """
+    readings = np.array([_readings(tidy(text), first_year) for text in texts]).reshape(-1, 2)
     return readings[:, 0], readings[:, 1]
+
+
+def maybe_year_first(text: str) -> str:
+    """Give the mark between the parts of a date such as 20-01-31, whose year may be at either end."""
+    return found[1] if (found := _MAYBE_YEAR_FIRST.match(text.strip())) else ""
+
+
+def find_century(texts: Sequence[str], column: str) -> int:
+    """Give the first of a column's two-digit years, or 0: they are taken to lie together, and not far ahead."""
+    found = (_parts(tidy(text)).get("year", "") for text in texts if not _ISO.match(text))
+    years = sorted({int(year) for year in found if len(year) == 2})
+    if not years:
+        return 0
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    now, span = datetime.now(UTC).year, 100 - int(gaps.max())
+    first = now + 1 - (now + 1 - years[gaps.argmax()]) % 100
+    if first + span > now + _YEARS_AHEAD[1]:
+        return first - 100
+    if first + span > now + _YEARS_AHEAD[0]:
+        raise PellucidError(
+            f"Column {column!r} has two-digit years, which may be {first} to {first + span} or a century earlier. "
+            "Write the years with four digits."
+        )
+    return first
+
+
+def century_around(days: Floats) -> int:
+    """Give a round year that starts a century with these dates in its middle, or 0 if none holds them."""
+    ends = np.nan_to_num([np.fmin.reduce(days), np.fmax.reduce(days)]).astype("datetime64[D]")
+    low, high = (ends.astype("datetime64[Y]").astype(int) + 1970).tolist()
+    return int(min(max(round((low + high) // 2 - 50, -1), high - 99), low)) if high - low < 100 else 0
 
 
 def find_order(day_first: Floats, month_first: Floats, column: str, cure: str) -> DateOrder:
@@ -73,27 +109,27 @@ def find_order(day_first: Floats, month_first: Floats, column: str, cure: str) -
     raise PellucidError(f"Column {column!r} {found}. {cure}")
 
 
-def _readings(text: str) -> tuple[float, float]:
+def _readings(text: str, first_year: int) -> tuple[float, float]:
     if _ISO.match(text) and (days := _from_iso(text)) == days:
         return days, days
+    if not (parts := _parts(text)) or not (first_year or len(parts["year"]) > 2):
+        return np.nan, np.nan
+    year = int(parts["year"]) if len(parts["year"]) > 2 else first_year + (int(parts["year"]) - first_year) % 100
+    if "first" in parts:
+        first, second = parts["first"], parts["second"]
+        return _from_parts(parts, first, second, year), _from_parts(parts, second, first, year)
+    days = _from_parts(parts, parts.get("day", "1"), parts["month"], year)
+    return days, days
+
+
+def _parts(text: str) -> dict[str, str]:
     text = " ".join(text.split())
     if ":" in text:
         text = _YEAR_LAST.sub(r"\2\1", text)
-    for form in _FORMS:
-        if match := form.fullmatch(text):
-            parts = match.groupdict()
-            if "first" in parts:
-                first, second = parts["first"], parts["second"]
-                return _from_parts(parts, first, second), _from_parts(parts, second, first)
-            days = _from_parts(parts, parts.get("day", "1"), parts["month"])
-            return days, days
-    return np.nan, np.nan
+    return next((match.groupdict() for form in _FORMS if (match := form.fullmatch(text))), {})
 
 
-def _from_parts(parts: dict[str, str], day: str, month: str) -> float:
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= _FIRST_SHORT_YEAR else 2000
+def _from_parts(parts: dict[str, str], day: str, month: str, year: int) -> float:
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].lower() == "p")

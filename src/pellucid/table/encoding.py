@@ -3,65 +3,106 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from msgspec.structs import replace
+import pyarrow as pa
 
 from pellucid.arrays import Array, Bools, Floats
 from pellucid.errors import PellucidError, counted, suggestion, warn
+from pellucid.reading.numbers import Numbers, is_blank, parse_numbers
 from pellucid.table.categories import fold, group_by, match_levels
 from pellucid.table.cells import Cells, Texts, as_texts
-from pellucid.table.dates import find_order, parse_dates, to_days
+from pellucid.table.dates import find_order, maybe_year_first, parse_dates, to_days
 from pellucid.table.frames import Frame, default_names
-from pellucid.table.numbers import Mark, is_blank, parse_numbers, shown_unit
+from pellucid.table.notation import Marks, Notation, check_unit
 from pellucid.table.schema import BLANK, UNSEEN, Column, Table
 
 _BLOCK_ROWS = 4096  # a block of a row-major table stays in the cache while its columns are read in turn
 _CELLS_PER_LINE = 8
 
 
-def encode_table(frame: Frame, columns: Sequence[Column], needed: Iterable[int]) -> Table:
-    """Read the needed columns. Pass the result's ``unseen`` to ``warn_unseen``."""
+class ColumnReader:
+    """Reads one column as training did. What the cells prove beyond that holds for the later chunks of a file too."""
+
+    def __init__(self, column: Column) -> None:
+        self.column, self._marks, self._order = column, Marks(column), column.date_order
+
+    def read(self, frame: Frame, position: int) -> Array:
+        column, cells = self.column, frame.cells(position)
+        if column.kind == "category":
+            cells = as_texts(cells)
+            return cells.spread(match_levels(column, cells.texts), BLANK, np.int32)
+        if column.kind == "date":
+            is_text = isinstance(cells, Texts) or cells.dtype.kind != "M"
+            return self._dates(frame, as_texts(cells)) if is_text else as_floats(cells)
+        if isinstance(cells, Texts) or cells.dtype.kind == "M":
+            return self._numbers(frame, as_texts(cells))
+        notation, values = frame.notations.get(frame.names[position], Notation()), as_floats(cells)
+        self._marks.check(notation, frame.origin)
+        check_unit(column, notation.unit, values, frame.origin)
+        return values
+
+    def _numbers(self, frame: Frame, cells: Texts) -> Floats:
+        numbers = read_numbers(cells)
+        mark = self._marks.choose(numbers, cells.texts, frame.origin)
+        values = cells.spread(numbers.read(mark), np.nan)
+        check_unit(self.column, numbers.unit, values, frame.origin)
+        refuse_stray(frame, cells, numbers.stray(mark), self.column)
+        return values
+
+    def _dates(self, frame: Frame, cells: Texts) -> Floats:
+        column = self.column
+        day_first, month_first = parse_dates(cells.texts, column.first_year)
+        if not column.short_years:
+            marks = {"-"} if column.date_order else {"-", "/", "."}
+            unclear = [maybe_year_first(text) in marks for text in cells.texts]
+            refuse_stray(frame, cells, np.array(unclear, bool), column, " Its year may be at either end.")
+        self._order = self._order or find_order(day_first, month_first, column.name, "Write them as YYYY-MM-DD.")
+        days = month_first if self._order == "mdy" else day_first
+        order = {"dmy": " The day comes first.", "mdy": " The month comes first.", "": ""}[self._order]
+        refuse_stray(frame, cells, np.isnan(days) & ~blank_texts(cells.texts), column, f"{order} YYYY-MM-DD is safe.")
+        return cells.spread(days, np.nan)
+
+
+def encode_table(
+    frame: Frame, columns: Sequence[Column], needed: Iterable[int], readers: dict[int, ColumnReader] | None = None
+) -> Table:
+    """Read the needed columns. The chunks of one file share a dict of ``readers``, which starts empty."""
     arrays: list[Array | None] = [None] * len(columns)
-    numbers, unseen = {}, {}
+    numbers, unseen, readers = {}, {}, {} if readers is None else readers
     for index, position in locate(frame, columns, sorted(set(needed))).items():
-        column = columns[index]
-        cells = frame.cells(position)
-        unit = ""
-        if column.kind == "number":
-            unit = shown_unit(cells.texts) if isinstance(cells, Texts) else frame.units.get(frame.names[position], "")
-            _check_unit(column, unit)
-        values = arrays[index] = encode_column(frame, cells, column)
-        if column.unit == "%" and not unit:
-            _check_percentages(column, values)
-        if column.kind != "category":
-            numbers[column.name] = values
+        values = arrays[index] = readers.setdefault(index, ColumnReader(columns[index])).read(frame, position)
+        if columns[index].kind != "category":
+            numbers[index] = values
         elif count := int(np.count_nonzero(values == UNSEEN)):
-            unseen[column.name] = count
-    check_finite(frame, numbers)
+            unseen[columns[index]] = count
+    for index in count_blanks(frame, numbers)[1]:
+        arrays[index] = finite(numbers[index], columns[index])
     return Table(tuple(columns), tuple(arrays), frame.n_rows, unseen)
 
 
-def warn_unseen(counts: Mapping[str, int]) -> None:
-    if found := [f"{name!r} ({counted(count, 'row')})" for name, count in counts.items() if count]:
-        warn(f"Categories not seen in training match no listed value. They are in {', '.join(found)}.")
+def warn_unseen(counts: Mapping[Column, int], n_rows: int) -> None:
+    """Warn of unknown categories, unless they are about as common as those that were too rare to be kept."""
+    found = [
+        f"{column.name!r} ({counted(count, 'row')})"
+        for column, count in counts.items()
+        if count > (expected := column.unlisted * n_rows) + 3 * expected**0.5
+    ]
+    if found:
+        warn(f"Categories not seen in training, or rare there, match no listed value. They are in {', '.join(found)}.")
 
 
-def encode_column(frame: Frame, cells: Cells, column: Column) -> Array:
-    if column.kind == "category":
-        cells = as_texts(cells)
-        return cells.spread(match_levels(column, cells.texts), BLANK, np.int32)
-    if column.kind == "date":
-        return _encode_dates(frame, cells, column)
-    if isinstance(cells, Texts) or cells.dtype.kind == "M":
-        cells = as_texts(cells)
-        numbers, stray = read_numbers(cells.texts, column.name, column.decimal or None)
-        refuse_stray(frame, cells, stray, column)
-        return cells.spread(numbers, np.nan)
+def finite(values: Floats, column: Column) -> Floats:
+    return np.nan_to_num(values, nan=np.nan, neginf=column.ends[0], posinf=column.ends[1])
+
+
+def as_floats(cells: Cells) -> Floats:
+    assert not isinstance(cells, Texts)
+    if cells.dtype.kind == "M":
+        return to_days(cells)
     return cells if cells.dtype in (np.float32, np.float64) else cells.astype(np.float64)
 
 
-def read_numbers(texts: Sequence[str], column: str, decimal: Mark | None = None) -> tuple[Floats, Bools]:
-    """Parse the texts with their blank markers emptied, since one marker makes plain numbers slow to read."""
-    return parse_numbers(["" if is_blank(text) else text for text in texts], column, decimal)
+def read_numbers(cells: Texts) -> Numbers:
+    return parse_numbers(pa.array(cells.texts, pa.string()))
 
 
 def blank_texts(texts: Sequence[str]) -> Bools:
@@ -72,6 +113,8 @@ def blank_texts(texts: Sequence[str]) -> Bools:
 def refuse_stray(frame: Frame, cells: Texts, stray: Bools, column: Column, other_cure: str = "") -> None:
     if stray.any():
         rows = np.flatnonzero(cells.spread(stray, False, bool))
+        if frame.row_number(rows[0]) < 3:
+            other_cure += " If the row is part of the header, give --header-rows."
         more = f" (and {counted(len(rows) - 1, 'more row')} cannot be read)" if len(rows) > 1 else ""
         raise PellucidError(
             f"Column {column.name!r} holds {column.kind}s, but row {frame.row_number(rows[0])} has "
@@ -79,74 +122,20 @@ def refuse_stray(frame: Frame, cells: Texts, stray: Bools, column: Column, other
         )
 
 
-def check_finite(frame: Frame, numbers: Mapping[str, Floats]) -> dict[str, int]:
-    """Refuse infinity, and count each column's blanks."""
-    blanks = dict.fromkeys(numbers, 0)
+def count_blanks(frame: Frame, numbers: Mapping[int, Floats]) -> tuple[dict[int, int], set[int]]:
+    """Count each column's blanks, and find the columns that hold infinity."""
+    blanks, infinite = dict.fromkeys(numbers, 0), set()
     step = _BLOCK_ROWS if any(not values.flags.contiguous for values in numbers.values()) else 64 * _BLOCK_ROWS
     # Memory is read a cache line at a time, so a few columns of a row-major table cost as much as all of them.
     matrix = frame.matrix if len(frame.names) <= _CELLS_PER_LINE * len(numbers) else None
     for start in range(0, frame.n_rows, step):
         if matrix is not None and np.isfinite(np.vdot(rows := matrix[start : start + step], rows)):
             continue
-        for name, values in numbers.items():
-            block = values[start : start + step]
-            if n_blank := len(block) - int(np.count_nonzero(np.isfinite(block))):
-                blanks[name] += n_blank
-                if (infinite := np.isinf(block)).any():
-                    raise PellucidError(
-                        f"Column {name!r} has infinity in row {frame.row_number(start + int(infinite.argmax()))}. "
-                        "Give a finite number, or leave the cell empty (NaN)."
-                    )
-    return blanks
-
-
-def _check_unit(column: Column, unit: str) -> None:
-    if unit == "%" and not column.unit:
-        raise PellucidError(
-            f"Column {column.name!r} had plain numbers in training, and here it has percentages. "
-            "Write 35% as 35 or as 0.35, whichever training had."
-        )
-    if unit and column.unit and fold(unit) != fold(column.unit):
-        raise PellucidError(
-            f"Column {column.name!r} was in {column.unit!r} in training, and here it is in {unit!r}. "
-            f"Convert the numbers to {column.unit!r}."
-        )
-
-
-def _check_percentages(column: Column, values: Floats) -> None:
-    """A workbook keeps a cell that shows 35% as 0.35."""
-    sizes = np.abs(values[~np.isnan(values)])
-    if (sizes <= 1).all() and (sizes % 1).any():
-        raise PellucidError(
-            f"Column {column.name!r} had percentages in training, and here it has plain numbers of at most 1, which "
-            "may be shares. Write them with a % sign, as in 35%."
-        )
-
-
-def with_date_orders(frame: Frame, columns: Sequence[Column], needed: Iterable[int]) -> list[Column]:
-    """Where training showed no order of day and month, take the one that these rows prove, for the later rows too."""
-    settled = list(columns)
-    unsettled = [index for index in needed if columns[index].kind == "date" and not columns[index].date_order]
-    for index, position in locate(frame, columns, unsettled).items() if unsettled else ():
-        if isinstance(cells := frame.cells(position), Texts):
-            order = find_order(*parse_dates(cells.texts), columns[index].name, "Write them as YYYY-MM-DD.")
-            settled[index] = replace(columns[index], date_order=order)
-    return settled
-
-
-def _encode_dates(frame: Frame, cells: Cells, column: Column) -> Floats:
-    if not isinstance(cells, Texts) and cells.dtype.kind == "M":
-        return to_days(cells)
-    cells = as_texts(cells)
-    day_first, month_first = parse_dates(cells.texts)
-    if not column.date_order:
-        # Even where these rows prove an order, the next rows of a stream may not.
-        unclear = (day_first != month_first) & ~np.isnan(day_first + month_first)
-        find_order(day_first[unclear], month_first[unclear], column.name, "Write them as YYYY-MM-DD.")
-    days = {"dmy": day_first, "mdy": month_first, "": np.fmax(day_first, month_first)}[column.date_order]
-    order = {"dmy": " The day comes first.", "mdy": " The month comes first.", "": ""}[column.date_order]
-    refuse_stray(frame, cells, np.isnan(days) & ~blank_texts(cells.texts), column, order)
-    return cells.spread(days, np.nan)
+        for index, values in numbers.items():
+            if not np.isfinite(block := values[start : start + step]).all():
+                blanks[index] += int(np.count_nonzero(np.isnan(block)))
+                infinite.update([index] if np.isinf(block).any() else [])
+    return blanks, infinite
 
 
 def locate(frame: Frame, columns: Sequence[Column], needed: list[int]) -> dict[int, int]:

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pellucid.arrays import Array, Ints
 from pellucid.errors import PellucidError
-from pellucid.table.cells import Cells, from_numpy, from_pandas, from_polars, take_cells
-
-MAX_COLUMNS = 20_000
+from pellucid.reading.layout import check_width
+from pellucid.reading.sources import Origin
+from pellucid.table.cells import Cells, from_arrow, from_numpy, from_pandas, from_polars, take_cells
+from pellucid.table.notation import Notation, recall
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Frame:
     first_row: int = 0
     rows: Ints | None = None  # positions in the user's table, if only some are taken
     matrix: Array | None = None  # the whole table, if it is floats stored row by row
-    units: Mapping[str, str] = field(default_factory=dict)  # those that the file's reader took off its numbers
+    origin: Origin = field(default_factory=Origin)
+    notations: Mapping[str, Notation] = field(default_factory=dict)  # of the numbers that `read_table` has parsed
 
     def cells(self, column: int) -> Cells:
         cells = self.read(column)
@@ -49,8 +52,7 @@ def as_frame(X: Any, first_row: int = 0) -> Frame:
     labels, shape, read = _open(X)
     if shape[1] == 0:
         raise PellucidError(f"The table has no columns: 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-    if shape[1] > MAX_COLUMNS:
-        raise PellucidError(f"The table has {shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}. Select some first.")
+    check_width(shape[1])
     if labels is None or labels == list(range(shape[1])):
         row_major = type(X) is np.ndarray and X.dtype.kind == "f" and X.flags.c_contiguous
         return Frame(default_names(shape[1]), False, shape[0], read, first_row, matrix=X if row_major else None)
@@ -58,8 +60,8 @@ def as_frame(X: Any, first_row: int = 0) -> Frame:
     if len(set(names)) < len(names):
         repeated = ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
         raise PellucidError(f"Column names are repeated: {repeated}. Give each column a name of its own.")
-    units = X.attrs.get("units") if isinstance(X, pd.DataFrame) else None
-    return Frame(names, True, shape[0], read, first_row, units=units if isinstance(units, dict) else {})
+    origin, notations = recall(X) if isinstance(X, pd.DataFrame) else (Origin(), {})
+    return Frame(names, True, shape[0], read, first_row, origin=origin, notations=notations)
 
 
 def default_names(n_columns: int) -> tuple[str, ...]:
@@ -78,8 +80,9 @@ def _open(X: Any) -> tuple[list[Any] | None, tuple[int, ...], Callable[[int], Ce
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame | polars.LazyFrame):
         table = X.lazy().collect()
         return table.columns, table.shape, lambda column: from_polars(table.to_series(column))
-    if (arrow := sys.modules.get("pyarrow")) and isinstance(X, arrow.Table):
-        return _open(X.to_pandas())
+    if isinstance(X, pa.Table):
+        names = [name for name in X.column_names if not name.startswith("__index_level_")]
+        return names, (len(X), len(names)), lambda column: from_arrow(X[names[column]])
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _open(pd.DataFrame(X))
     matrix = _as_matrix(X)

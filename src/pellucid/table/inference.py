@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 import numpy as np
+import pyarrow as pa
+from msgspec.structs import replace
 
 from pellucid.arrays import Array, Bools, Floats
 from pellucid.errors import PellucidError, check_lengths, counted, suggestion
+from pellucid.reading.numbers import Numbers, has_codes, is_blank, is_number
 from pellucid.table import leaks
 from pellucid.table.categories import fold, group_by, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
-from pellucid.table.dates import find_order, parse_dates
-from pellucid.table.encoding import blank_texts, check_finite, encode_column, read_numbers, refuse_stray
+from pellucid.table.dates import century_around, find_century, find_order, maybe_year_first, parse_dates
+from pellucid.table.encoding import as_floats, blank_texts, count_blanks, finite, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
-from pellucid.table.numbers import is_blank, is_number, shown_mark, shown_unit
+from pellucid.table.notation import Notation, find_notation
+from pellucid.table.rounding import shortest
 from pellucid.table.schema import BLANK, Column, DateOrder, Table, spelling_note
 from pellucid.table.target import Target
 
@@ -46,7 +49,8 @@ def infer_table(frame: Frame, target: Target, column_types: Mapping[str, str] | 
     if target.rows is not None:
         frame = frame.take(target.rows)
     typed = [_type_column(frame, index, target, asked.get(name, "")) for index, name in enumerate(frame.names)]
-    blanks = _count_blanks(frame, typed)
+    blanks, infinite = _count_blanks(frame, typed)
+    typed = [_bounded(*pair) if index in infinite else pair for index, pair in enumerate(typed)]
     typed = _leave_out(typed, blanks, target, asked)
     table = Table(tuple(column for column, _ in typed), tuple(values for _, values in typed), frame.n_rows)
     leaks.warn_of_leaks(table, target)
@@ -86,20 +90,19 @@ def _type_column(frame: Frame, index: int, target: Target, asked: str) -> Typed:
         return _ignored(name, _ASKED)
     cells: Cells = frame.cells(index)
     if not isinstance(cells, Texts):
-        column = Column(name, "date" if cells.dtype.kind == "M" else "number")
-        if not asked or asked.startswith(column.kind):
-            column = Column(
-                name, column.kind, unit=str(frame.units.get(name, "")), date_order=_DATE_ORDERS.get(asked, "")
-            )
-            return column, encode_column(frame, cells, column)
+        if cells.dtype.kind == "M" and (not asked or asked.startswith("date")):
+            days = as_floats(cells)
+            return Column(name, "date", date_order=_DATE_ORDERS.get(asked, ""), first_year=century_around(days)), days
+        if cells.dtype.kind != "M" and asked in ("", "number"):
+            return _number_column(name, as_floats(cells), frame.notations.get(name, Notation()))
     return _type_texts(frame, as_texts(cells), name, target, asked)
 
 
 def _type_texts(frame: Frame, cells: Texts, name: str, target: Target, asked: str) -> Typed:
     if asked == "number":
-        return _as_numbers(frame, cells, name, *read_numbers(cells.texts, name))
+        return _as_numbers(frame, cells, name, read_numbers(cells))
     if asked.startswith("date"):
-        return _as_dates(frame, cells, name, *parse_dates(cells.texts), _DATE_ORDERS.get(asked, ""))
+        return _as_dates(frame, cells, name, _DATE_ORDERS.get(asked, ""))
     if not asked and (typed := _guess(frame, cells, name, target.counts)):
         return typed
     return learn_category(name, cells, target.codes, target.counts, exact=asked == "exact")
@@ -117,15 +120,15 @@ def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | Non
     sizes = cells.totals(counts) * filled
     n_distinct, n_rows = int(filled.sum()), sizes.sum()
     if 2 * sum(map(is_number, probe)) > len(probe):
-        numbers, stray = read_numbers(cells.texts, name)
-        if _mostly_read(cells.texts, sizes, stray) and not (
-            stray.any() and leaks.is_named_id(name, n_distinct, n_rows)
-        ):
-            return _as_numbers(frame, cells, name, numbers, stray)
+        numbers = read_numbers(cells)
+        stray = numbers.stray(".") & numbers.stray(",")
+        is_id = stray.any() and leaks.is_named_id(name, n_distinct, n_rows)
+        if _mostly_read(cells.texts, sizes, stray) and not is_id and not has_codes(pa.array(cells.texts)):
+            return _as_numbers(frame, cells, name, numbers)
     elif 2 * np.isnan(np.fmax(*parse_dates(probe))).sum() < len(probe):
         day_first, month_first = parse_dates(cells.texts)
         if _mostly_read(cells.texts, sizes, np.isnan(day_first) & np.isnan(month_first) & filled):
-            return _as_dates(frame, cells, name, day_first, month_first, "")
+            return _as_dates(frame, cells, name, "")
     # Spellings of one category must not make it look like an id.
     if leaks.is_text_id(name, n_distinct, n_rows) and leaks.is_text_id(name, len(set(map(fold, cells.texts))), n_rows):
         return _ignored(name, _ID)
@@ -144,22 +147,28 @@ def _mostly_read(texts: list[str], sizes: Array, stray: Bools) -> bool:
     return n_read >= 3 * n_stray and not open_ended and bool(sizes[stray].sum() <= max(1, 0.001 * sizes.sum()))
 
 
-def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Floats, stray: Bools) -> Typed:
-    refuse_stray(frame, cells, stray, Column(name, "number"), _category_cure(name))
-    column = Column(name, "number", decimal=_decimal_mark(cells.texts), unit=shown_unit(cells.texts))
-    return column, cells.spread(numbers, np.nan)
+def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Numbers) -> Typed:
+    notation = find_notation(name, numbers, cells.texts, frame.origin)
+    refuse_stray(frame, cells, numbers.stray(notation.decimal), Column(name, "number"), _category_cure(name))
+    return _number_column(name, cells.spread(numbers.read(notation.decimal), np.nan), notation)
 
 
-def _decimal_mark(texts: list[str]) -> Literal["", ".", ","]:
-    """Give the mark that a column without stray text was read with, if it has any."""
-    grouped = [text for text in texts if "," in text or text.count(".") > 1]
-    return shown_mark(grouped) or ("." if any("." in text and not is_blank(text) for text in texts) else "")
+def _number_column(name: str, values: Floats, notation: Notation) -> Typed:
+    sample = values[:: 1 + len(values) // 1000]
+    whole = not (np.floor(sample) < sample).any() and not (np.floor(values) < values).any()
+    return Column(name, "number", decimal=notation.decimal, unit=notation.unit, whole=whole), values
 
 
-def _as_dates(frame: Frame, cells: Texts, name: str, day_first: Floats, month_first: Floats, order: DateOrder) -> Typed:
+def _as_dates(frame: Frame, cells: Texts, name: str, order: DateOrder) -> Typed:
     cure = f"Write them as YYYY-MM-DD, or give {_option(name, 'date-dmy')} (date-mdy for month first)."
-    column = Column(name, "date", date_order=order or find_order(day_first, month_first, name, cure))
-    days = month_first if column.date_order == "mdy" else day_first
+    first_year, marks = find_century(cells.texts, name), [maybe_year_first(t) for t in cells.texts if not is_blank(t)]
+    if not order and set(marks) == {"-"}:
+        raise PellucidError(f"Column {name!r} has dates such as 20-01-31, whose year may be at either end. {cure}")
+    day_first, month_first = parse_dates(cells.texts, first_year)
+    order = order or find_order(day_first, month_first, name, cure)
+    days = month_first if order == "mdy" else day_first
+    first_year = century_around(days) or first_year
+    column = Column(name, "date", date_order=order, first_year=first_year, short_years=any(marks))
     refuse_stray(frame, cells, np.isnan(days) & ~blank_texts(cells.texts), column, _category_cure(name))
     return column, cells.spread(days, np.nan)
 
@@ -168,10 +177,21 @@ def _category_cure(name: str) -> str:
     return f" If the values are categories, give {_option(name, 'category')}."
 
 
-def _count_blanks(frame: Frame, typed: list[Typed]) -> dict[str, int]:
-    read = [(column, values) for column, values in typed if values is not None]
-    blanks = check_finite(frame, {column.name: values for column, values in read if column.kind != "category"})
-    return blanks | {c.name: int(np.count_nonzero(values == BLANK)) for c, values in read if c.kind == "category"}
+def _count_blanks(frame: Frame, typed: list[Typed]) -> tuple[dict[str, int], set[int]]:
+    read = {index: values for index, (_, values) in enumerate(typed) if values is not None}
+    blanks, infinite = count_blanks(frame, {k: values for k, values in read.items() if values.dtype.kind == "f"})
+    blanks |= {k: int(np.count_nonzero(values == BLANK)) for k, values in read.items() if k not in blanks}
+    return {frame.names[index]: count for index, count in blanks.items()}, infinite
+
+
+def _bounded(column: Column, values: Array | None) -> Typed:
+    """Put infinity just beyond a column's other values, where it cannot swamp a mean."""
+    assert values is not None
+    others = values[np.isfinite(values)].tolist() or [0.0]
+    low, high = min(others), max(others)
+    margin = (high - low) / 10 or 1.0
+    ends = shortest(low - 2 * margin, low - margin), shortest(high + margin, high + 2 * margin)
+    return (column := replace(column, ends=ends)), finite(values, column)
 
 
 def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked: dict[str, str]) -> list[Typed]:

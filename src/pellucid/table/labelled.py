@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.arrays import Ints
 from pellucid.errors import PellucidError, check_lengths
+from pellucid.reading.numbers import is_blank
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
@@ -18,7 +19,8 @@ def class_codes(y: Any, classes: Sequence[Label]) -> Ints:
     """Give each row's class index, or -1 for a blank. A label that the model lacks is refused."""
     codes, labels = distinct_labels(y)
     known = np.array(classes, dtype=object)
-    return np.array([*(find_label(known, label) for label in labels.tolist()), -1])[codes]
+    found = (-1 if is_blank(str(x)) and x not in classes else find_label(known, x) for x in labels.tolist())
+    return np.array([*found, -1])[codes]
 
 
 def read_examples(
@@ -32,5 +34,5 @@ def read_examples(
     if not len(kept):
         raise PellucidError("No row has a label.")
     table = encode_table(frame if len(kept) == len(codes) else frame.take(kept), columns, needed)
-    warn_unseen(table.unseen)
+    warn_unseen(table.unseen, table.n_rows)
     return Examples(table, codes[kept], as_counts(weights[kept]), len(classes))

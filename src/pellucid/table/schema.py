@@ -30,6 +30,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     decimal: Literal["", ".", ","] = ""  # the decimal mark of numbers written as text, if training showed it
     unit: str = ""  # what the numbers were written with, such as kg or $
     whole: bool = False  # training had no fractions, so the text 4.500 may mean thousands
+    ends: tuple[float, float] = (-1e30, 1e30)  # what the two infinities count as: beyond every cut
     date_order: DateOrder = ""  # how to read 01/02/2020, if training showed it
     first_year: int = 1969  # two-digit years fall in the century that starts here; 0 if training spans more
     short_years: bool = False  # training had dates such as 31-01-20, so they are not year first
@@ -56,7 +57,7 @@ class Table:
     columns: tuple[Column, ...]
     arrays: tuple[Array | None, ...]
     n_rows: int
-    unseen: dict[str, int] = field(default_factory=dict)  # rows with a category not met in training, by column
+    unseen: dict[Column, int] = field(default_factory=dict)  # rows with a category not met in training, by column
     rare: dict[int, frozenset[int]] = field(default_factory=dict)  # levels too rare to be made inputs, by column
 
     def __getitem__(self, column: int) -> Array:

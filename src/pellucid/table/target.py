@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pellucid.arrays import Array, Floats, Ints
+from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.errors import PellucidError, counted, suggestion, warn
-from pellucid.table.categories import fold, group_by, match_levels, tidy
+from pellucid.reading.numbers import is_blank, is_number
+from pellucid.table.categories import TRUTH_VALUES, fold, group_by, match_levels, meaning, tidy
 from pellucid.table.schema import Column
 
 MAX_CLASSES = 100
-_BLANK_LABELS = ("", "?")
 _FEW_ROWS = 5
 _COMMON_SHARE = 0.2  # of the rows of a label's commonest spelling
 _NO_AND_YES = ({"0", "1"}, {"-1", "1"}, {"false", "true"}, {"no", "yes"}, {"n", "y"}, {"f", "t"})
@@ -118,7 +118,7 @@ def _factorize(values: Any, name: str) -> tuple[Ints, Array]:
         raise PellucidError(mixed) from error
     labels = np.asarray(distinct)
     if labels.dtype.kind in "OUT":
-        blank = np.array([isinstance(label, str) and label.strip() in _BLANK_LABELS for label in labels], bool)
+        blank = _blank_labels([fold(str(label)) for label in labels])
         if blank.any():
             codes, labels = np.append(np.where(blank, -1, (~blank).cumsum() - 1), -1)[codes], labels[~blank]
         if not any(isinstance(label, str) for label in labels):
@@ -128,6 +128,19 @@ def _factorize(values: Any, name: str) -> tuple[Ints, Array]:
     if labels.ndim > 1 or (labels.dtype.kind not in "biufU" and not all(isinstance(label, str) for label in labels)):
         raise PellucidError(mixed)
     return codes, labels
+
+
+def _blank_labels(labels: list[str]) -> Bools:
+    """Tell the marks of a missing label from classes: None among degrees, NA among regions, - beside +."""
+    others = {label for label in labels if not is_blank(label)}
+    classes: set[str] = set()
+    if len(others) < 2 or not others <= {*TRUTH_VALUES, "0", "1"}:
+        classes = {"none", "missing"} | (
+            {"-", "--", "–"} if len(others) < 2 or any("+" in x for x in others) else set()
+        )
+        if all(len(label) <= 4 and not is_number(label) for label in others) and min(map(len, others), default=0) == 2:
+            classes.add("na")
+    return np.array([is_blank(label) and label not in classes for label in labels], bool)
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:
@@ -159,7 +172,7 @@ def _find_classes(labels: Array, codes: Ints, counts: Floats, name: str, notes: 
         )
     usual = np.arange(len(labels))
     if labels.dtype.kind in "OUT":
-        for group in group_by(map(fold, found)).values():
+        for group in group_by(map(meaning(found.tolist()), found)).values():
             for other, head in _stray_labels(labels, totals, present[group].tolist()):
                 usual[other] = head
                 notes.append(f"In {name!r}, the label {str(labels[other])!r} was read as {str(labels[head])!r}.")
@@ -175,7 +188,12 @@ def _stray_labels(labels: Array, totals: Array, group: list[int]) -> list[tuple[
     first, *others = sorted(group, key=lambda label: (-totals[label], len(labels[label]), labels[label]))
     heads = {tidy(labels[first]): first}
     for other in others:
-        common = totals[other] > max(1, _COMMON_SHARE * totals[first])
+        # Case alone tells the genotypes AA and Aa apart, but not the words Yes and yes.
+        text = tidy(labels[other])
+        is_word = fold(text) in {*TRUTH_VALUES, "0", "1"} or (
+            len(text) > 2 and text in (text.lower(), text.upper(), text.title(), text.capitalize())
+        )
+        common = not is_word and totals[other] > max(1, _COMMON_SHARE * totals[first])
         heads.setdefault(tidy(labels[other]), other if common else first)
     return [(other, head) for other in others if (head := heads[tidy(labels[other])]) != other]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pellucid.errors import PellucidError, suggestion
-from pellucid.table.encoding import encode_table
+from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
 from pellucid.table.schema import Column
 
@@ -34,10 +34,10 @@ def values(option: str, given: Any, columns: Sequence[Column]) -> dict[int, tupl
         column = Column(columns[index].name, columns[index].kind)
         cells = pd.DataFrame({column.name: list(listed) if pd.api.types.is_list_like(listed) else [listed]})
         try:
-            numbers = np.unique(encode_table(as_frame(cells), [column], [0])[0])
+            numbers = np.unique(ColumnReader(column).read(as_frame(cells), 0))
         except PellucidError:
             numbers = np.array([np.nan])
-        if not 0 < len(numbers) <= MAX_VALUES or np.isnan(numbers).any():
+        if not 0 < len(numbers) <= MAX_VALUES or not np.isfinite(numbers).all():
             kind = "dates as YYYY-MM-DD" if column.kind == "date" else "numbers"
             raise PellucidError(f"{option} gives {column.name!r} {listed!r}. Give 1 to {MAX_VALUES} {kind}.")
         found[index] = tuple(numbers.tolist())

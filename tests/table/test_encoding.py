@@ -44,7 +44,6 @@ def test_columns_are_matched_by_name_or_else_by_position(X):
         ({"agee": [1]}, "lacks 2 columns that the model uses: 'age', 'sex'. Did you mean 'agee'"),
         ({"Age": [1], "AGE": [2], "sex": ["male"]}, "lacks 1 column"),
         ([[1, "male"]], "X has 2 features, but Pellucid is expecting 3"),
-        ({"age": [np.inf], "sex": ["male"]}, "infinity in row 1"),
     ],
 )
 def test_refusals(X, message):
@@ -68,11 +67,21 @@ def test_unseen_categories_are_counted_for_one_warning():
     table = encode({"sex": ["other", "MALE", None, " ", "other"]}, needed=[1])
     assert table[1].tolist() == [UNSEEN, 1, BLANK, BLANK, UNSEEN]
     with pytest.warns(PellucidWarning, match=r"'sex' \(2 rows\)"):
-        warn_unseen(table.unseen)
+        warn_unseen(table.unseen, table.n_rows)
 
 
-@pytest.mark.parametrize("cells", [[1, 0], [1.0, 0.0], ["1.0", "0"], [True, False], ["true", "FALSE"]])
-@pytest.mark.parametrize("levels", [("0", "1"), ("False", "True")])
+@pytest.mark.filterwarnings("error")
+def test_values_that_were_rare_in_training_get_a_warning_only_once_common():
+    column = Column("town", "category", ("Bonn",), unlisted=0.1)
+    warn_unseen({column: 110}, 1000)
+    with pytest.warns(PellucidWarning, match="200 rows"):
+        warn_unseen({column: 200}, 1000)
+
+
+@pytest.mark.parametrize(
+    "cells", [[1, 0], [1.0, 0.0], ["1.0", "0"], [True, False], ["true", "FALSE"], ["Y", "n"], ["t", "f"]]
+)
+@pytest.mark.parametrize("levels", [("0", "1"), ("False", "True"), ("No", "Yes"), ("N", "Y")])
 def test_numbers_and_booleans_match_in_any_form(levels, cells):
     assert read(Column("x", "category", levels), cells) == [1, 0]
 
@@ -96,7 +105,7 @@ def test_the_decimal_mark_and_date_order_of_training_hold():
     with pytest.raises(PellucidError, match=r"row 1 has '01/13/2020'.*day comes first"):
         read(day_first, ["01/13/2020"])
     with pytest.raises(PellucidError, match="day or month first"):
-        read(COLUMNS[2], ["03/04/2021", "13/04/2021"])
+        read(COLUMNS[2], ["03/04/2021", "12/04/2021"])
 
 
 def test_known_spellings_are_those_that_python_matches():
@@ -105,3 +114,8 @@ def test_known_spellings_are_those_that_python_matches():
     assert known_spellings(genes, 0) == ["AA"]
     assert read(genes, ["aa ", "Aa"]) == [1, UNSEEN]
     assert known_spellings(Column("x", "category", ("male",), exact=True), 0) == ["male"]
+
+
+@pytest.mark.parametrize("levels", [("F", "M"), ("E", "N", "S"), ("DE", "NO"), ("0", "1", "2")])
+def test_a_letter_among_other_letters_is_no_truth_value(levels):
+    assert read(Column("x", "category", levels), ["false"]) == [UNSEEN]

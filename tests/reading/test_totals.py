@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from pellucid.table.reading import read_chunks, read_table
+from pellucid import read_table
+from pellucid.reading import delimited
 
 
 def sales(n_rows):
@@ -29,10 +30,10 @@ def total(table, label):
 
 
 def assert_reads_as(path, table):
-    assert_frame_equal(read_table(path), table)
-    for size in (37, 10_000):
-        frames = [chunk.frame for chunk in read_chunks(path, numbers=["units", "pay"], chunk_rows=size)]
-        assert_frame_equal(pd.concat(frames), table, check_dtype=False)
+    for size in (700, 1 << 21):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, "BLOCK_CHARACTERS", size)
+            assert_frame_equal(read_table(path), table)
 
 
 @pytest.mark.parametrize("label", ["", "Subtotal", "Total", "North Total", "Total for north:", "Zwischensumme"])
@@ -51,7 +52,7 @@ def test_a_last_row_that_adds_up_is_skipped_with_a_note(tmp_path, caplog, n_rows
     (path := tmp_path / "t.csv").write_text(table.to_csv(index=False) + total(table, label))
     with caplog.at_level(logging.INFO, "pellucid"):
         assert_reads_as(path, table)
-    assert caplog.messages == ["Skipped 1 row of totals, whose numbers add up the rows above."] * 3
+    assert caplog.messages == [f"Skipped line {n_rows + 2}: totals or averages of the rows above."] * 2
 
 
 def test_a_label_in_a_number_column_does_not_make_it_text(tmp_path):
@@ -67,9 +68,25 @@ def test_a_label_in_a_number_column_does_not_make_it_text(tmp_path):
         "a,101 b,202 c,303 d,606",
         "a,101 b,202 c,303 ,607",
         "a,123 ,123 b,5",
+        "a,1000 b,1500 c,1250 ,3750",
+        "a,1000 b,1500 Total,1234",
+        "good,10 average,7 bad,40 average,19",
         "Total,61 Subtotal,61 Total,48 Partial,50",
     ],
 )
 def test_data_that_only_resembles_a_total_is_kept(tmp_path, rows):
     (path := tmp_path / "t.csv").write_text("\n".join(["kind,n", *rows.split()]))
     assert len(read_table(path)) == len(rows.split())
+
+
+def test_nested_subtotals_with_averages_are_skipped(tmp_path):
+    def subtotal(part, label):
+        return f"{label},{part.units.sum()},{part.pay.mean():.1f},\n"
+
+    table = sales(120)
+    body = ""
+    for region in table[:60], table[60:]:
+        body += "".join(lines(town) + subtotal(town, "Town total") for town in (region[:25], region[25:]))
+        body += subtotal(region, "Region total")
+    (path := tmp_path / "t.csv").write_text("area,units,pay,ok\n" + body)
+    assert_reads_as(path, table)

@@ -1,36 +1,38 @@
-"""Where the table lies in a file's first rows: titles, the header, a row of units, the columns in use."""
+"""Where the table lies in a file's first rows: titles, the header, rows of units or questions, the columns in use."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
-from pellucid.errors import PellucidError, counted
-from pellucid.table.numbers import is_blank, is_number
-
-Row: TypeAlias = list[str]
+from pellucid.errors import PellucidError, log
+from pellucid.reading.blocks import Line, Row, filled, note_skipped
+from pellucid.reading.numbers import is_blank, is_number
 
 MAX_COLUMNS = 20_000
-COMMENT_STARTS = ("#", "//", "```")
 _MAX_TITLE_ROWS = 30
 _MAX_FACTS = 4  # lines such as "Year,2024" above a table that is no wider than they are
 _SAMPLE_ROWS = 60
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b")
 _UNIT = re.compile(r"[(\[].*[)\]]")
-
-log = logging.getLogger("pellucid")
+_SURVEY_LABEL = re.compile(r"(?:Open-Ended )?Response|\{.ImportId.*\}")  # SurveyMonkey's and Qualtrics'
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
     positions: list[int]  # of the named columns within a row
-    start: int  # rows before the first row of data
-    header: Row | None  # as written
+    start: int  # the line at which the data starts
+    headers: list[Row]  # as written
+    sample: list[Row]  # the first rows from there on
+
+    @property
+    def width(self) -> int:
+        """The number of cells that most rows have, which may end in empty ones."""
+        usual = Counter(map(len, self.sample)).most_common(1)
+        return max(self.positions[-1] + 1, usual[0][0] if usual else 0)
 
 
 def check_width(n_columns: int) -> None:
@@ -51,47 +53,52 @@ def check_names(names: Sequence[str]) -> None:
             )
 
 
-def filled(row: Row) -> list[int]:
-    return [position for position, cell in enumerate(row) if cell.strip()]
-
-
 def is_comment(row: Row, width: int) -> bool:
-    """Tell a remark from a row that merely starts with #1 or #ff0000, which has all of its cells."""
-    if width < 2 or not row or not row[0].lstrip().startswith(COMMENT_STARTS):
+    """Tell a remark from a record that merely starts with #1 or #ff0000."""
+    if width < 2 or not row or not row[0].lstrip().startswith(("#", "//", "```")):
         return False
-    return len(row) < width or (row[0].startswith("# ") and filled(row) == [0])
+    if len(row) >= width:
+        return filled(row) == [0] and bool(re.match(r"# +[^\W\d]", row[0]))
+    return not re.match(r"\s*#\w+$", row[0]) or (len(row) == 1 and row[0][1:].isalpha())
 
 
-def find_layout(head: list[Row], header: bool | None, skip_rows: int | None, known: Sequence[str]) -> Layout:
-    """Lay out a table from its first rows. ``known`` names that the header is expected to hold settle any doubt."""
+def find_layout(
+    first: list[Line], known: Sequence[str], header: bool | None, header_rows: int | None, at_top: bool, numbered: bool
+) -> Layout:
+    """Lay out a table from its first rows. ``known`` names that the header is expected to hold settle any doubt.
+
+    ``at_top`` says that no title comes first, and ``numbered`` that the header has no name for the first column.
+    """
+    head = [row for _, row in first]
     check_width(max(map(len, head), default=0))
-    lines = [line for line in range(skip_rows or 0, len(head)) if filled(head[line])]
-    if not lines:
-        raise PellucidError(
-            "The file is empty" + (f" after the {counted(skip_rows, 'row')} skipped." if skip_rows else ".")
-        )
-    width = Counter(len(head[line]) for line in reversed(lines)).most_common(1)[0][0]
-    lines = [line for line in lines if not is_comment(head[line], width - 1) and not _is_remark(head[line])] or lines
-    top = None if header is False else _line_naming(head, lines[:1] if skip_rows is not None else lines, known)
-    if top is not None:
-        header = True
-    else:
-        top = lines[0] if skip_rows is not None else _first_line(head, lines, width)
-    below = [head[line] for line in lines if line > top]
+    places = [place for place, row in enumerate(head) if filled(row)]
+    if not places:
+        raise PellucidError("The file is empty" + " after the rows skipped." * at_top + "." * (not at_top))
+    width = Counter(len(head[place]) for place in reversed(places)).most_common(1)[0][0]
+    places = [k for k in places if not is_comment(head[k], width - 1) and not _is_remark(head[k])] or places
+    top = None if header is False else _line_naming(head, places[:1] if at_top else places, known)
+    header = True if top is not None or header_rows else header
+    if top is None:
+        top = places[0] if at_top else _first_line(head, places, width)
+    below = [place for place in places if place > top]
+    rows = [head[place] for place in below]
     if header is None:
         unnamed = bool(known) and all(re.fullmatch(r"column_\d+", name) for name in known)
-        header = not unnamed and _is_header(head[top], below)
-    if skip_rows is None and (n_titles := sum(bool(filled(row)) for row in head[:top])):
-        log.info(f"Skipped {counted(n_titles, 'line')} above the table.")
+        header = not unnamed and _is_header(head[top], rows)
     if not header:
-        return _without_header([head[top], *below], top, known)
-    start = top + 1
-    if below and _is_units(below[0], below[1:]):
-        log.info("Skipped the row of units under the header.")
-        start = lines[lines.index(top) + 1] + 1
-        below = below[1:]
-    above = head[top - 1] if top and skip_rows is None else []
-    return _with_header(head[top], above, below, start)
+        # Without a header, a sparse row at the top is a record like any other, if it has all of its cells.
+        while top and len(head[top - 1]) == width and not any(map(_is_word, head[top - 1])):
+            top -= 1
+    note_skipped([line for line, row in first[:top] if filled(row)], "above the table")
+    if not header:
+        return _without_header([head[place] for place in places if place >= top], first[top][0], known)
+    n_more = min(header_rows - 1, len(rows)) if header_rows else _more_headers(rows)
+    note_skipped([first[place][0] for place in below[:n_more]], "more of the header. If not, give --header-rows 1")
+    last = below[n_more - 1] if n_more else top
+    start = first[last + 1][0] if last + 1 < len(first) else 1 << 62
+    above = head[top - 1] if top and not at_top else []
+    names = [""] * (numbered and all(len(row) == len(head[top]) + 1 for row in rows) and bool(rows)) + head[top]
+    return _with_header([names, *rows[:n_more]], above, rows[n_more:], start)
 
 
 def _is_remark(row: Row) -> bool:
@@ -118,7 +125,7 @@ def _first_line(head: list[Row], lines: list[int], width: int) -> int:
     if not wide or wide[0] > lines[:_MAX_TITLE_ROWS][-1]:
         return lines[0]
     top = wide[0]
-    numeric = _number_columns(body)
+    numeric = number_columns(body)
     n_data = 0
     for line in wide[1:_MAX_TITLE_ROWS]:
         row, n_filled = head[line], len(filled(head[top]))
@@ -148,7 +155,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     cells = [cell.strip() for cell in row]
     if not below:
         return any(map(_is_word, cells)) and not any(map(is_number, cells))
-    numeric = _number_columns(below[:_SAMPLE_ROWS])
+    numeric = number_columns(below)
     over_numbers = [_cell(cells, position) for position in numeric]
     numbers = [cell for cell in over_numbers if _is_value(cell)]
     n_words = sum(map(_is_word, over_numbers))
@@ -180,35 +187,58 @@ def _numbers_are_names(numbers: list[str], values: list[str]) -> bool:
     )
 
 
+def _more_headers(rows: list[Row]) -> int:
+    """Count the rows of units or questions under the names. A survey tool's own labels end them for sure."""
+    for place, row in reversed(list(enumerate(rows[:2]))):
+        labels = [p for p, cell in enumerate(row) if _SURVEY_LABEL.fullmatch(cell.strip())]
+        recurs = any(_cell(other, p) == row[p] for p in labels for other in rows[place + 1 :])
+        # One Response beside a name may be a patient's outcome.
+        if labels and not recurs and (len(labels) > 1 or not row[0].strip() or row[labels[0]] != "Response"):
+            return place + 1
+    first, *below = rows or [[]]
+    if any(map(_is_value, first)) or _shares_a_word(first, below):
+        return 0
+    return 1 + _more_headers(below) if _is_units(first, below) or _is_questions(first, below) else 0
+
+
 def _is_units(row: Row, below: list[Row]) -> bool:
     """Tell a row with no values, but with short words over the number columns and nothing real over the others."""
-    numeric = _number_columns(below[:_SAMPLE_ROWS])
+    numeric = number_columns(below)
     cells = {position: row[position].strip() for position in filled(row) if not is_blank(row[position])}
     plain = {position: cell for position, cell in cells.items() if not _UNIT.fullmatch(cell)}
-    if not numeric.intersection(cells) or any(map(_is_value, cells.values())):
+    if not numeric.intersection(cells):
         return False
     return all(
-        p in numeric and len(cell) <= 12 and not re.search(r"\d\d|\b\d", cell) for p, cell in plain.items()
+        p in numeric and len(cell) <= 12 and not re.search(r"\d\d|\b\d|(?i:unknown|refused)", cell)
+        for p, cell in plain.items()
     ) and (len(row) > 1 or not plain)
 
 
-def _with_header(header: Row, above: Row, below: list[Row], start: int) -> Layout:
-    labels = [_name(cell) for cell in header]
-    if len(labels) > 1 and _has_row_names(header, below):
-        labels.insert(0, "")
-    if len(filled(above)) > 1:  # a name merged over two rows is stored in the upper one
-        labels = [label or _name(_cell(above, position)) for position, label in enumerate(labels)]
+def _is_questions(row: Row, below: list[Row]) -> bool:
+    """Tell a row of different labels that no record could have: words over numbers, questions over answers."""
+    numeric, cells = number_columns(below), {position: row[position].strip() for position in filled(row)}
+    labels = {
+        cell
+        for p, cell in cells.items()
+        if (_is_word(cell) and p in numeric)
+        or (cell[-1] in "?:" and " " in cell and not any(_cell(other, p).endswith(cell[-1]) for other in below))
+    }
+    return len(labels) > 1 and len(below) > 1 and len(set(cells.values())) == len(cells) and numeric <= cells.keys()
+
+
+def _with_header(headers: list[Row], above: Row, below: list[Row], start: int) -> Layout:
+    labels = [_name(cell) for cell in headers[0]]
+    # A name merged over two rows is stored in the upper one, and a survey names a question's choices in the lower.
+    for other in [above] * (len(filled(above)) > 1) + headers[1:2]:
+        spare = Counter([*labels, *map(_name, other)])
+        labels = [
+            label or _name(_cell(other, p)) * (spare[_name(_cell(other, p))] == 1) for p, label in enumerate(labels)
+        ]
     used = {position for row in below for position in filled(row)} if "" in labels else set()
     positions = [position for position, label in enumerate(labels) if label or position in used]
     names = [labels[position] or f"column_{place}" for place, position in enumerate(positions, 1)]
     check_names(names)
-    return Layout(names, positions, start, header)
-
-
-def _has_row_names(header: Row, below: list[Row]) -> bool:
-    """R writes no name over its row names, so each row is one cell longer than the header."""
-    longer = len(below) > 1 and all(len(row) == len(header) + 1 for row in below)
-    return longer and any(row[-1].strip() for row in below) and len({row[0] for row in below}) == len(below)
+    return Layout(names, positions, start, headers, below)
 
 
 def _without_header(rows: list[Row], start: int, known: Sequence[str]) -> Layout:
@@ -216,13 +246,13 @@ def _without_header(rows: list[Row], start: int, known: Sequence[str]) -> Layout
     while width > 1 and f"column_{width}" not in known and not any(_cell(row, width - 1).strip() for row in rows):
         width -= 1
     log.info(f"The file has no header, so its columns are named column_1 to column_{width}.")
-    return Layout([f"column_{position + 1}" for position in range(width)], list(range(width)), start, None)
+    return Layout([f"column_{position + 1}" for position in range(width)], list(range(width)), start, [], rows)
 
 
-def _number_columns(rows: list[Row]) -> set[int]:
+def number_columns(rows: list[Row]) -> set[int]:
     """Give the positions that hold mostly numbers or dates."""
     width = max(map(len, rows), default=0)
-    rows = rows[: max(5, 5_000 // max(width, 1))]
+    rows = rows[: min(_SAMPLE_ROWS, max(5, 5_000 // max(width, 1)))]
     columns = ([cell for row in rows if not is_blank(cell := _cell(row, position))] for position in range(width))
     return {position for position, cells in enumerate(columns) if 2 * sum(map(_is_value, cells)) > len(cells)}
 

@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 from pellucid.errors import PellucidError, PellucidWarning
+from pellucid.table import dates
 from pellucid.table.dates import format_date
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
@@ -17,6 +18,12 @@ from pellucid.table.schema import BLANK
 from pellucid.table.target import encode_target
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few rows", "ignore:.*may leak")
+
+
+class Frozen(dt.datetime):
+    @classmethod
+    def now(cls, zone=None):
+        return cls(2027, 1, 1)
 
 
 def infer(X, y=None, weights=None, **types):
@@ -91,7 +98,6 @@ def test_names():
         ([[1, 2], [3]], "differ in length"),
         ({"a": [1, 2], "b": [1]}, "not a table"),
         ("loans.csv", "read_table"),
-        ({"a": [1, np.nan, -np.inf]}, "'a' has infinity in row 3"),
     ],
 )
 def test_refusals(X, message):
@@ -308,5 +314,29 @@ def test_blanks_and_infinity_are_found_far_down_a_matrix(order):
     X[5000, 1], X[0, 0] = np.nan, 3e38
     assert infer(X)[1] == ["Rows with blanks were kept. The blanks are in 'column_2' (1 row)."]
     X[9000, 2] = np.inf
-    with pytest.raises(PellucidError, match="'column_3' has infinity in row 9001"):
-        infer(X)
+    values = infer(X)[0][2]
+    assert values[9000] == values.max() < 3 * np.sort(values)[-2]
+
+
+@pytest.mark.parametrize(("first", "last"), [(1940, 1999), (1935, 2005), (1995, 2020), (1931, 1950)])
+def test_two_digit_years_lie_together_and_not_far_ahead(first, last, monkeypatch):
+    monkeypatch.setattr(dates, "datetime", Frozen)
+    table, _ = infer({"born": [f"15-Mar-{year % 100:02}" for year in range(first, last + 1)]})
+    assert (format_date(table[0].min()), format_date(table[0].max())) == (f"{first}-03-15", f"{last}-03-15")
+
+
+def test_two_digit_years_that_fit_two_centuries_or_two_ends_are_refused(monkeypatch):
+    monkeypatch.setattr(dates, "datetime", Frozen)
+    with pytest.raises(PellucidError, match="2020 to 2050 or a century earlier"):
+        infer({"day": [f"15-Mar-{year}" for year in range(20, 51)]})
+    with pytest.raises(PellucidError, match="either end"):
+        infer({"day": ["20-01-21", "21-03-15"]})
+    assert format_date(infer({"day": ["20-01-21", "21-03-15"]}, day="date-dmy")[0][0][0]) == "2021-01-20"
+
+
+def test_codes_with_leading_zeros_are_categories():
+    assert infer({"zip": ["02139", "10001", "94105"] * 9})[0].columns[0].levels == ("02139", "10001", "94105")
+
+
+def test_spellings_of_yes_and_no_are_one_category():
+    assert infer({"owner": ["Yes", "No"] * 20 + ["Y", "false", "1"]})[0].columns[0].levels == ("No", "Yes")

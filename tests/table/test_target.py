@@ -87,3 +87,15 @@ def test_labels_are_found_by_their_text():
     assert find_label(np.array([1, 2]), "2") == find_label(np.array([False, True]), "true") == 1
     with pytest.raises(PellucidError, match="Did you mean 'good'"):
         find_label(np.array(["bad", "good"]), "god")
+
+
+@pytest.mark.parametrize("stray", ["NA", ".", "#N/A", "NULL", "n/a", "nan", "None", "-"])
+def test_marks_of_a_missing_label_are_no_class(stray):
+    target = encode_target(["Yes", "yes", "No", "N"] * 9 + [stray] * 3)
+    assert (len(target.classes), len(target.codes)) == (2, 36)
+    assert target.notes[0] == "Left out 3 rows where 'class' is blank."
+
+
+@pytest.mark.parametrize("labels", [["None", "mild", "severe"], ["EU", "NA", "APAC"], ["+", "-"], ["none", "some"]])
+def test_such_a_mark_among_its_like_is_a_class(labels):
+    assert encode_target(labels * 9).classes.tolist() == sorted(labels)

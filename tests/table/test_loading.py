@@ -11,17 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from saved_forms import CLEAN, HEADER, ROWS, SAVED, TABLE
 
+from pellucid import read_table
 from pellucid.errors import PellucidError
-from pellucid.table.delimited import Delimited
-from pellucid.table.reading import read_chunks, read_table
-
-CLEAN = "city,age,pay,ok\nKöln,31,1234.5,yes\nEspaña,45,-20.25,no\nKöln,27,300,no\n"
-HEADER, *ROWS = CLEAN.splitlines()
-TABLE = pd.DataFrame(
-    {"city": ["Köln", "España", "Köln"], "age": [31, 45, 27], "pay": [1234.5, -20.25, 300], "ok": ["yes", "no", "no"]}
-)
-SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+from pellucid.reading import delimited
+from pellucid.reading.sources import open_table
 
 
 @pytest.fixture
@@ -34,62 +29,29 @@ def save(tmp_path):
     return write
 
 
-def streamed(path, **options):
-    frame = pd.concat([chunk.frame for chunk in read_chunks(path, **options)])
-    texts = [name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)]
-    return frame.mask(frame.isin({name: [""] for name in texts})).astype(dict.fromkeys(texts, "str"))
+@pytest.fixture(params=[1, 1 << 21], ids=["a line a block", "one block"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", request.param)
 
 
-SAVED = {
-    "clean": CLEAN,
-    "crlf": CLEAN.replace("\n", "\r\n"),
-    "cr": CLEAN.replace("\n", "\r"),
-    "no final newline": CLEAN.rstrip(),
-    "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "cp1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
-    "pipes": CLEAN.replace(",", "|"),
-    "spaces": CLEAN.replace(",", "   "),
-    "space after comma": CLEAN.replace(",", ", "),
-    "single quotes": CLEAN.replace("Köln", "'Köln'").replace("España", "'España'"),
-    "decimal commas": SEMICOLONS,
-    "thousands points": SEMICOLONS.replace("1234", "1.234"),
-    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
-    "accounting": CLEAN.replace("1234.5", "$1234.50").replace("-20.25", "($20.25)"),
-    "sep line": "sep=;\n" + SEMICOLONS,
-    "titles": "Staff, by city\n\n" + CLEAN,
-    "padded titles": "Staff,,,\nExported,2024-01-05,,\n,,,\n" + CLEAN,
-    "groups over the header": "Person,,Work,\n" + CLEAN,
-    "comments": "# one, two, three, four\n" + "\n".join([HEADER, ROWS[0], "# checked", *ROWS[1:]]),
-    "empty rows": "\n".join([HEADER, "", ROWS[0], ",,,", "  ", *ROWS[1:], ",,,", ""]),
-    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
-    "trailing delimiter": "\n".join([HEADER, *(row + "," for row in ROWS)]),
-    "header again": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
-    "units": "\n".join([HEADER, ",years,EUR,", *ROWS]),
-    "row count": CLEAN + "(3 rows)\n\x1a",
-    "total and average": CLEAN + "Total,103,,\nAverage,34.3,,\n",
-    "totals": CLEAN + "Total,103,1514.25,\n",
-    "totals and a note": CLEAN + "Total:,,1514.25,\n\nSource: the payroll office\n",
-}
+def cells(path, known):
+    with open_table(path, {}, known) as source:
+        return [row for chunk in source.chunks for row in chunk.to_pylist()]
 
 
 @pytest.mark.parametrize("form", SAVED)
-def test_a_file_reads_as_the_clean_one(save, form):
-    path = save(SAVED[form])
-    assert_frame_equal(read_table(path), TABLE)
-    assert_frame_equal(streamed(path, numbers=["age", "pay"], chunk_rows=2), TABLE)
-    assert_frame_equal(streamed(path, numbers=["age", "pay"], known=["age", "ok"]), TABLE)
+def test_a_file_reads_as_the_clean_one(save, form, blocks):
+    assert_frame_equal(read_table(save(SAVED[form])), TABLE)
 
 
 def test_notes_say_what_was_done(save, caplog):
     with caplog.at_level(logging.INFO, "pellucid"):
         read_table(save(("Staff\n" + SAVED["units"] + "\nTotal,103,,\n").encode("cp1252")))
     assert caplog.messages == [
-        "Read the file as cp1252. If letters look wrong, name its encoding with --encoding.",
-        "Skipped 1 line above the table.",
-        "Skipped the row of units under the header.",
-        "Skipped 1 row of totals or notes under the table.",
+        "Read the file as cp1252. If letters look wrong, use --encoding.",
+        "Skipped line 1: above the table.",
+        "Skipped line 3: more of the header. If not, give --header-rows 1.",
+        "Skipped line 7: totals or averages of the rows above.",
     ]
 
 
@@ -186,14 +148,14 @@ def test_a_surprise_after_the_first_rows(save, late, column, value):
         ('[{"a": 1}]', "JSON"),
         ("a,b,a\n1,2,3\n", r"'a' is repeated \(columns 1 and 3\)"),
         ("0,1,2\n3,1,2\n", "--no-header"),
-        (CLEAN + "Bonn,3", "Row 5 .* 2 cells"),
-        (CLEAN + "Bonn,3,1,5,no\n", "Row 5 .* 5 cells"),
+        (CLEAN + "Bonn,3", "Line 5 .* 2 cells"),
+        (CLEAN + "Bonn,3,1,5,no\n", "Line 5 .* 5 cells"),
         (CLEAN + 'Bonn,3,1,"n', "line 5 and never closes"),
-        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2\n1,2,3\n", "Row 1,502"),
-        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2,3,4\n1,2\n", "Row 1,502"),
+        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2\n1,2,3\n", "Line 1,502"),
+        ("a,b,c\n" + "1,2,3\n" * 1500 + "1,2,3,4\n1,2\n", "Line 1,502"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or incomplete"),
         (b"PK\x03\x04" + bytes(40), "damaged workbook"),
-        (b"PAR1" + bytes(40), "Parquet file is damaged"),
+        (b"PAR1" + bytes(40), "not Parquet, or is damaged"),
         (b"a,b\n" + b"1,xxxxxxx\n" * 120_000 + b"2,K\xf6ln\n", "--encoding cp1252"),
         ("1," * 30_000, "limit is 20,000"),
         ("@relation r\n@attribute a numeric\n@data\n1,2\n", "ARFF file is malformed"),
@@ -216,7 +178,7 @@ def test_a_bad_option_is_refused(save, option):
 def test_a_missing_file_or_a_folder(save, tmp_path):
     with pytest.raises(PellucidError, match=r"does not exist. Did you mean 'table.csv'"):
         read_table(save(CLEAN).with_name("tabel.csv"))
-    with pytest.raises(PellucidError, match="Cannot read"):
+    with pytest.raises(PellucidError, match="Parquet"):
         read_table(tmp_path)
 
 
@@ -227,33 +189,37 @@ def test_a_pipe(tmp_path):
     assert_frame_equal(read_table(pipe), TABLE)
 
 
-def test_floats_are_exact_whole_or_in_chunks(save):
+def test_floats_are_exact_and_cells_may_hold_anything(save, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5_000)
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"x": rng.normal(size=3000) * 10.0 ** rng.integers(-30, 30, 3000), "t": ['a,"b"\nc'] * 3000})
-    path = save(table.to_csv(index=False))
-    assert_frame_equal(read_table(path), table, check_exact=True)
-    assert_frame_equal(streamed(path, numbers=["x"], chunk_rows=700), table, check_exact=True)
-
-
-def test_chunks_keep_cells_and_the_decimal_mark(save):
-    path = save("id;x\n007;1,50\n008;\n009;1,234\n010;1.234\n011;lots\n")
-    chunks = list(read_chunks(path, numbers=["x", "absent"], chunk_rows=2))
-    assert chunks[0].cells.to_numpy().tolist() == [["007", "1,50"], ["008", ""]]
-    assert chunks[1].frame.x.to_dict() == {2: 1.234, 3: 1234}
-    assert chunks[2].frame.x.to_dict() == {4: "lots"}
-    assert chunks[2].fraction == 1
+    texts = ["x" + "".join(rng.choice(list('ab,"\n\r '), size)) for size in rng.integers(0, 150, 3000)]
+    table = pd.DataFrame({"x": rng.normal(size=3000) * 10.0 ** rng.integers(-30, 30, 3000), "t": texts})
+    content = table.to_csv(index=False, lineterminator="\r\n")
+    assert_frame_equal(read_table(save(content)), table, check_exact=True)
+    with pytest.raises(PellucidError, match=f"Line {len(content.splitlines()) + 1:,} "):
+        read_table(save(content + "1,2,3\n"))
 
 
 def test_chunks_are_read_as_they_are_asked_for(save):
-    assert next(read_chunks(save("a,b\n" + "1,2\n" * 500_000), chunk_rows=100)).fraction < 0.1
+    with open_table(save("a,b\n" + "1,2\n" * 3_000_000), {}) as source:
+        assert source.fraction(len(next(source.chunks))) < 0.2
 
 
 def test_known_names_settle_the_header(save):
-    assert streamed(save("2019,7\n2020,8\n"), known=["2019", "7"]).to_dict("list") == {"2019": ["2020"], "7": ["8"]}
-    assert streamed(save("red,big,\n"), known=["column_1", "column_3"]).shape == (1, 3)
-    assert streamed(save("age,sex\nold,\n"), known=["age"]).shape == (1, 2)
-    assert streamed(save(HEADER), known=["age"], numbers=["age"]).shape == (0, 4)
-    assert_frame_equal(streamed(save(HEADER + "\n" + ROWS[0]), known=["age"], numbers=["age", "pay"]), TABLE[:1])
+    assert cells(save("2019,7\n2020,8\n"), ["2019", "7"]) == [{"2019": "2020", "7": "8"}]
+    assert list(cells(save("red,big,\n"), ["column_1", "column_3"])[0].values()) == ["red", "big", None]
+    assert cells(save("age,sex\nold,\n"), ["age"]) == [{"age": "old", "sex": None}]
+    assert cells(save(HEADER), ["age"]) == []
+
+
+def test_more_header_rows_can_be_given_or_denied(save):
+    assert_frame_equal(read_table(save("\n".join([HEADER, "a,1,2,b", *ROWS])), header_rows=2), TABLE)
+    assert len(read_table(save(SAVED["units"]), header_rows=1)) == 4
+
+
+def test_a_survey_names_its_choices_in_the_second_row(save):
+    table = read_table(save("id,Pets,,ok\n,Cat,Dog,Response\n1,Cat,,yes\n2,,Dog,no\n3,Cat,Dog,no\n"))
+    assert (list(table), len(table)) == (["id", "Pets", "Dog", "ok"], 3)
 
 
 def test_a_workbook(save, monkeypatch):
@@ -269,21 +235,20 @@ def test_a_workbook(save, monkeypatch):
         read_table(path, sheet="data")
     with pytest.raises(PellucidError, match="empty"):
         read_table(path, sheet="Spare")
-    monkeypatch.setattr("pellucid.table.workbook.MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(PellucidError, match="limit is 1,000"):
+    monkeypatch.setattr("pellucid.reading.workbook.MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(PellucidError, match="over 1,000 bytes"):
         read_table(path)
 
 
 @pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
 def test_other_workbooks(suffix):
-    path = Path(__file__).with_name("workbooks") / f"staff.{suffix}"
+    path = Path(__file__).parents[1] / "workbooks" / f"staff.{suffix}"
     table = TABLE.assign(ok=["TRUE", "FALSE", "FALSE"], day=["2024-02-01", "2024-02-13", "1999-12-31"])
     assert_frame_equal(read_table(path), table)
-    assert_frame_equal(streamed(path, numbers=["age", "pay"], chunk_rows=2), table)
 
 
 def test_gzip_has_a_limit(save, monkeypatch):
-    monkeypatch.setattr("pellucid.table.reading.MAX_GZIP_BYTES", 1000)
+    monkeypatch.setattr("pellucid.reading.sources.MAX_GZIP_BYTES", 1000)
     assert len(read_table(save(gzip.compress(b"a,b\n" + b"1,2\n" * 500)))) == 500
     with pytest.raises(PellucidError, match=r"unpacks to over .* Unpack it first"):
         read_table(save(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000)))
@@ -298,16 +263,10 @@ def test_a_late_code_keeps_only_its_column_as_text(save, place, code, encoding):
     assert table.iloc[-1].tolist() == [code.strip('"') if column == place else 0 for column in range(4)]
 
 
-def test_leading_zeros_are_traced_to_their_column_across_blocks():
-    content = "a,b,c,d,e\n" + '1,"x,y",0.05,10,100\n' * 60_000 + '1,"x,y",0.05,010,100\n'
-    assert Delimited(io.BytesIO(content.encode()), "utf-8", ",", None)._scan(1, 5) == (4 * 60_001, {3})
-
-
 def test_parquet(save):
     path = save(TABLE.set_axis([5, 3, 9]).to_parquet())
     assert_frame_equal(read_table(path), TABLE)
-    assert_frame_equal(streamed(path, chunk_rows=2), TABLE)
-    assert streamed(save(TABLE[:0].to_parquet())).shape == (0, 4)
+    assert read_table(save(TABLE[:0].to_parquet())).shape == (0, 4)
 
 
 def test_arff(save):
@@ -343,15 +302,6 @@ def test_public_files(shared, name, shape, n_numeric, n_blank):
     table = read_table(path)
     numbers = list(table.select_dtypes("number"))
     assert (table.shape, len(numbers), table.isna().sum().sum()) == (shape, n_numeric, n_blank)
-    assert_frame_equal(streamed(path, numbers=numbers, known=table.columns, chunk_rows=500), table, check_exact=True)
-
-
-def test_delimiters_are_counted_as_a_csv_reader_splits_them():
-    rng = np.random.default_rng(0)
-    cells = ["".join(rng.choice(list('ab,"\n'), size)) for size in rng.integers(0, 150, 300)]
-    content = pd.DataFrame(rng.choice(cells, (3000, 3))).to_csv(index=False).encode()
-    source = Delimited(io.BytesIO(content), "utf-8", ",", None)
-    assert source._scan(1, 3)[0] == sum(len(row) - 1 for row in source.rows()) - 2 == 6000
 
 
 def test_a_long_run_of_digits_in_a_text_column_stays_as_written(save):
@@ -363,3 +313,17 @@ def test_a_long_run_of_digits_in_a_text_column_stays_as_written(save):
 def test_valid_utf_8_is_read_as_utf_8(tmp_path, word):
     (tmp_path / "t.csv").write_text(f"name,n\n{word},1\ncat,2\n", encoding="utf-8")
     assert read_table(tmp_path / "t.csv").name[0] == word
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "北京 上海 广州"),
+        ("cp932", "東京 大阪 さくら"),
+        ("cp1251", "Москва Омск да"),
+        ("cp1252", "£5 25°C España"),
+    ],
+)
+def test_a_long_file_in_a_legacy_encoding(save, encoding, words):
+    content = "n,place\n" + "".join(f"{k},{word}\n" for k, word in enumerate(words.split() * 30))
+    assert read_table(save(content.encode(encoding))).place.tolist() == words.split() * 30

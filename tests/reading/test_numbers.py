@@ -1,8 +1,17 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from pellucid.errors import PellucidError
-from pellucid.table.numbers import parse_numbers
+from pellucid.reading import numbers
+from pellucid.reading.sources import Origin
+from pellucid.table.notation import find_notation
+
+
+def parse_numbers(texts, name):
+    found = numbers.parse_numbers(pa.array(texts, pa.string()))
+    mark = find_notation(name, found, texts, Origin()).decimal
+    return found.read(mark), found.stray(mark)
 
 
 @pytest.mark.parametrize(
@@ -18,6 +27,7 @@ from pellucid.table.numbers import parse_numbers
         (["$5", "-$6", "$-7", "($8)", "9"], [5, -6, -7, -8, 9]),
         (["40%", "2.5 %", "0"], [40, 2.5, 0]),
         (["70 kg", "80kg"], [70, 80]),
+        (['="21"', "'22", '=" 23"'], [21, 22, 23]),
         ([], []),
     ],
 )
@@ -47,15 +57,15 @@ def test_the_odd_one_is_stray(texts):
     assert stray.tolist() == np.isnan(values).tolist() == [False, False, True]
 
 
-def test_an_unclear_mark_is_refused_only_among_numbers():
+def test_an_unclear_mark_is_refused():
     with pytest.raises(PellucidError, match=r"'pay'.*'1,234'.*--decimal.*decimal="):
         parse_numbers(["1,234", "12"], "pay")
-    assert parse_numbers(["1,234", "red", "blue"], "x")[1].tolist() == [False, True, True]
 
 
 @pytest.mark.parametrize("mark", [".", ","])
 def test_bare_numbers_parse_as_dressed_ones_do(mark):
-    numbers = np.random.default_rng(0).normal(size=500) * 1e3
-    texts = [repr(number).replace(".", mark) for number in numbers.tolist()]
-    np.testing.assert_array_equal(parse_numbers(texts, "x", mark)[0], numbers)
-    np.testing.assert_array_equal(parse_numbers([text + " kg" for text in texts], "x", mark)[0], numbers)
+    values = [round(value, k % 6) for k, value in enumerate(np.random.default_rng(0).normal(0, 1e3, 500).tolist())]
+    texts = [str(value).replace(".", mark) for value in values] + ["12", f"1{mark}5e1", f"0{mark}125"]
+    bare, dressed = (numbers.parse_numbers(pa.array([text + unit for text in texts])) for unit in ("", " kg"))
+    np.testing.assert_array_equal(bare.read(mark), [*values, 12, 15, 0.125])
+    np.testing.assert_array_equal(bare[:3], dressed[:3])
