@@ -17,8 +17,8 @@ def find_encoding(stream: IO[bytes], encoding: str | None) -> str:
         head = stream.read(1 << 20)
         if stream.read(1) and (end := head.rfind(b"\n")) > 0:
             head = head[: end + end % 2]  # whole characters, in UTF-16 too
-        # On little evidence Chinese and Japanese would claim Western and Russian files, as cp1250 would on any.
-        eastern = ["gbk", "cp932"] if len(re.findall(rb"[\x80-\xff]{2}", head)) >= 30 else []
+        # Without many byte pairs that neither writes, GBK and Shift-JIS would claim Western and Russian files.
+        eastern = ["gbk", "cp932"] if len(re.findall(rb"[\x81-\xbf][\x80-\xff]", head)) >= 15 else []
         tried = ["utf_8", "utf_16", "cp1252", "cp1251", *eastern]
         matches = from_bytes(head, cp_isolation=tried, threshold=10, preemptive_behaviour=False)
         if (best := matches.best()) is None:

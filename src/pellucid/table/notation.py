@@ -96,7 +96,7 @@ def check_unit(column: Column, unit: str, values: Floats, origin: Origin) -> Non
         trained = f"was in {column.unit!r}" if column.unit else "had plain numbers"
         cure = f"Convert the numbers to {column.unit!r}" if column.unit else "Write them plain, in training's unit"
         if unit == "%" and not column.unit:
-            cure = "Write 35% as 35 or as 0.35, whichever training had"
+            cure = "Write percentages such as 35% as 35 or as 0.35, whichever training had"
         raise PellucidError(f"Column {column.name!r} {trained} in training, and here it is in {unit!r}. {cure}.")
     # A workbook keeps a cell that shows 35% as 0.35.
     sizes = np.abs(values[(values < 0) | (values > 0)]) if column.unit == "%" and not unit else np.zeros(0)
