@@ -16,9 +16,9 @@ from scipy.stats import f_oneway
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from pellucid import CommitteeClassifier, RuleNetClassifier
-from pellucid.builders.committee.combining import COMBINERS, Combining, combine, support_table
-from pellucid.builders.committee.pool import NetworkMember, fit_pool
-from pellucid.estimators.members import named_members
+from pellucid.methods.committee.combining import COMBINERS, Combining, combine, support_table
+from pellucid.methods.committee.members import named_members
+from pellucid.methods.committee.pool import NetworkMember, fit_pool
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame

@@ -7,9 +7,9 @@ from measure import peak_bytes, report, seconds
 from proben1 import load
 from threadpoolctl import threadpool_limits
 
-from pellucid.builders.perceptron import breed_weights
 from pellucid.training.edges import Rows
 from pellucid.training.genetic import Breeding, evolve
+from pellucid.training.perceptron import breed_weights
 from pellucid.training.population import Blocks, Layers
 from pellucid.training.separability import Separability
 

@@ -14,7 +14,7 @@ from sklearn.neighbors import NearestCentroid
 from threadpoolctl import threadpool_limits
 
 from pellucid import FuzzyNetClassifier
-from pellucid.builders.fuzzy import online
+from pellucid.methods.fuzzy import online
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from fuzzy_twin import run_by_rows

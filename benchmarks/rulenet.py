@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from pellucid import RuleNetClassifier
-from pellucid.builders import rulenet
+from pellucid.methods import rulenet
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table

@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 import pellucid
 from pellucid.cli import main as run_command
-from pellucid.estimators.methods import METHODS, estimator_for
+from pellucid.methods.registry import METHODS, estimator_for
 
 
 class Shape(NamedTuple):

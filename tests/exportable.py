@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pellucid.errors import PellucidWarning
-from pellucid.estimators.methods import estimator_for
+from pellucid.methods.registry import estimator_for
 from pellucid.model import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
 from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
-from pellucid.network.spec import Recipe, Spec
+from pellucid.spec.model import Recipe, Spec
 from pellucid.table.categories import known_spellings
 from pellucid.table.schema import Column
 

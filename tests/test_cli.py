@@ -13,7 +13,7 @@ from numba import njit
 
 import pellucid
 from pellucid.cli import console
-from pellucid.estimators.methods import METHODS
+from pellucid.methods.registry import METHODS
 from pellucid.reading import delimited
 from pellucid.table.inference import KINDS
 

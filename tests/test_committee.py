@@ -18,9 +18,9 @@ from tables import mixed_table
 
 import pellucid
 from pellucid import CommitteeClassifier, PellucidError, RuleNetClassifier
-from pellucid.builders.committee.combining import COMBINERS, Combining, combine, support_table
 from pellucid.cli import main
 from pellucid.cluster import on_cluster
+from pellucid.methods.committee.combining import COMBINERS, Combining, combine, support_table
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.training.gp import Search

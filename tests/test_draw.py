@@ -12,7 +12,7 @@ from pellucid.diagrams.svg import text_width
 from pellucid.network.activations import RECTIFIER, polyline, step
 from pellucid.network.graph import Category, Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
-from pellucid.network.spec import Recipe, Spec
+from pellucid.spec.model import Recipe, Spec
 from pellucid.table.schema import Column
 
 COLUMNS = (Column("age", "number"), Column("region", "category", ("north", "south")))

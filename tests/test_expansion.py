@@ -7,7 +7,7 @@ from tables import mixed_table
 import pellucid
 from pellucid import progress
 from pellucid.errors import PellucidError
-from pellucid.estimators.expansion import PAPER, ExpansionNetClassifier
+from pellucid.methods.expansion.estimator import PAPER, ExpansionNetClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 

@@ -16,10 +16,10 @@ from pellucid.model import Model
 from pellucid.network.activations import polyline, step
 from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
-from pellucid.network.spec import Recipe, Spec
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
 from pellucid.rules import changes
+from pellucid.spec.model import Recipe, Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
 

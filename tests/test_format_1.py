@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pellucid
-from pellucid.estimators.methods import METHODS
+from pellucid.methods.registry import METHODS
 
 MODELS = Path(__file__).with_name("models")
 FILES = sorted(MODELS.glob("*.json"))

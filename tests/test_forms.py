@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pellucid import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
 from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
-from pellucid.network.spec import Recipe, Spec
+from pellucid.spec.model import Recipe, Spec
 from pellucid.table.schema import Column
 
 COLUMNS = (

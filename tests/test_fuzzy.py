@@ -11,8 +11,8 @@ from tables import mixed_table
 
 import pellucid
 from pellucid import FuzzyNetClassifier
-from pellucid.builders.fuzzy import fitting, online
 from pellucid.errors import PellucidError
+from pellucid.methods.fuzzy import fitting, online
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 

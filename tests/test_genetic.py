@@ -5,14 +5,14 @@ import pytest
 from scipy.special import expit
 
 from pellucid import simd
-from pellucid.builders.inputs import dense_inputs
-from pellucid.builders.perceptron import Design, evolve_perceptron
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Number
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
 from pellucid.training.edges import Rows
 from pellucid.training.genetic import Breeding, breed, evolve
+from pellucid.training.inputs import dense_inputs
+from pellucid.training.perceptron import Design, evolve_perceptron
 from pellucid.training.population import BLOCK, KINDS, Blocks, Layers, signal_space, squared_errors
 from pellucid.training.separability import Separability
 

@@ -8,12 +8,12 @@ import pytest
 from tables import mixed_table
 
 from pellucid import HypothesisClassifier, PellucidError
-from pellucid.builders.scaling import attributes, implies, truth_table
 from pellucid.rules.wording import condition_text
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.target import encode_target
+from pellucid.training.scaling import attributes, implies, truth_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 

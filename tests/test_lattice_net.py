@@ -7,14 +7,14 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from tables import mixed_table
 
 from pellucid import LatticeNetClassifier, PellucidError
-from pellucid.builders.lattice.counting import ClassCounter
-from pellucid.builders.lattice.diagram import Scope, attribute_limit, mine_diagram
-from pellucid.builders.lattice.selection import Selection, choose
-from pellucid.builders.lattice.shape import find_shape
-from pellucid.builders.lattice.wiring import wire
 from pellucid.cli.options import Method
-from pellucid.estimators.methods import estimator_for
 from pellucid.fca.bitsets import pack
+from pellucid.methods.lattice.counting import ClassCounter
+from pellucid.methods.lattice.diagram import Scope, attribute_limit, mine_diagram
+from pellucid.methods.lattice.selection import Selection, choose
+from pellucid.methods.lattice.shape import find_shape
+from pellucid.methods.lattice.wiring import wire
+from pellucid.methods.registry import estimator_for
 from pellucid.network.graph import Unit
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table

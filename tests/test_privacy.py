@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import pellucid
 from pellucid.estimators import base
-from pellucid.estimators.methods import METHODS, estimator_for
+from pellucid.methods.registry import METHODS, estimator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 QUICK = {"committee": {"members": ["rulenet", "lattice", "perceptron"], "combiner": "mean"}}

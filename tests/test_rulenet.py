@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from tables import mixed_table
 
 from pellucid import PellucidError, PellucidWarning, RuleNetClassifier
-from pellucid.builders import rulenet
+from pellucid.methods import rulenet
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table

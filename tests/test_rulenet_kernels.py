@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from pellucid.builders.rulenet import Settings, kernels
-from pellucid.builders.rulenet.bins import Bins, Layout
-from pellucid.builders.rulenet.points import Regression
+from pellucid.methods.rulenet import Settings, kernels
+from pellucid.methods.rulenet.bins import Bins, Layout
+from pellucid.methods.rulenet.points import Regression
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import Column, Table

@@ -16,7 +16,7 @@ from tables import mixed_table
 import pellucid
 from pellucid import Model, PellucidError, TransparentNetClassifier
 from pellucid.cli import main
-from pellucid.estimators.importing import import_perceptron
+from pellucid.methods.transparent.importing import import_perceptron
 from pellucid.network.graph import Unit
 from pellucid.pruning.plan import RULE_FORMS
 from pellucid.table.frames import as_frame

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pellucid.errors import PellucidError as PellucidError
     from pellucid.errors import PellucidWarning as PellucidWarning
-    from pellucid.estimators.committee import CommitteeClassifier as CommitteeClassifier
-    from pellucid.estimators.expansion import ExpansionNetClassifier as ExpansionNetClassifier
-    from pellucid.estimators.fuzzy import FuzzyNetClassifier as FuzzyNetClassifier
-    from pellucid.estimators.hypothesis import HypothesisClassifier as HypothesisClassifier
-    from pellucid.estimators.lattice import LatticeNetClassifier as LatticeNetClassifier
-    from pellucid.estimators.rulenet import RuleNetClassifier as RuleNetClassifier
-    from pellucid.estimators.simplifying import simplify as simplify
-    from pellucid.estimators.transparent import TransparentNetClassifier as TransparentNetClassifier
+    from pellucid.methods.committee.estimator import CommitteeClassifier as CommitteeClassifier
+    from pellucid.methods.expansion.estimator import ExpansionNetClassifier as ExpansionNetClassifier
+    from pellucid.methods.fuzzy.estimator import FuzzyNetClassifier as FuzzyNetClassifier
+    from pellucid.methods.lattice.estimator import LatticeNetClassifier as LatticeNetClassifier
+    from pellucid.methods.lattice.hypothesis_estimator import HypothesisClassifier as HypothesisClassifier
+    from pellucid.methods.rulenet.estimator import RuleNetClassifier as RuleNetClassifier
+    from pellucid.methods.transparent.estimator import TransparentNetClassifier as TransparentNetClassifier
+    from pellucid.methods.transparent.simplifying import simplify as simplify
     from pellucid.model import Model as Model
     from pellucid.model import load as load
     from pellucid.review.comparison import compare as compare
@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that `--help` and scoring never wait for scikit-learn.
 _HOMES = {
-    "HypothesisClassifier": "estimators.hypothesis",
-    "LatticeNetClassifier": "estimators.lattice",
+    "HypothesisClassifier": "methods.lattice.hypothesis_estimator",
+    "LatticeNetClassifier": "methods.lattice.estimator",
     "Model": "model",
     "PellucidError": "errors",
     "PellucidWarning": "errors",
-    "RuleNetClassifier": "estimators.rulenet",
-    "TransparentNetClassifier": "estimators.transparent",
-    "CommitteeClassifier": "estimators.committee",
-    "ExpansionNetClassifier": "estimators.expansion",
-    "FuzzyNetClassifier": "estimators.fuzzy",
-    "simplify": "estimators.simplifying",
+    "RuleNetClassifier": "methods.rulenet.estimator",
+    "TransparentNetClassifier": "methods.transparent.estimator",
+    "CommitteeClassifier": "methods.committee.estimator",
+    "ExpansionNetClassifier": "methods.expansion.estimator",
+    "FuzzyNetClassifier": "methods.fuzzy.estimator",
+    "simplify": "methods.transparent.simplifying",
     "compare": "review.comparison",
     "load": "model",
     "monitor": "review.drift",

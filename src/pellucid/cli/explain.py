@@ -10,7 +10,7 @@ from pellucid.cli.options import READING, File, ModelFile, Reading, Whole
 from pellucid.errors import PellucidError, counted
 
 if TYPE_CHECKING:
-    from pellucid.network.spec import Spec
+    from pellucid.spec import Spec
     from pellucid.table.schema import Table
 
 

@@ -12,7 +12,7 @@ from pellucid.arrays import Array
 from pellucid.cli import console
 from pellucid.cli.options import Reading, Roles, Splitting
 from pellucid.errors import PellucidError, check_columns, suggestion
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
 from pellucid.table.loading import read_table

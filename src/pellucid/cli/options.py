@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 from cyclopts import Group, Parameter, Token, validators
 
 from pellucid.errors import PellucidError
-from pellucid.estimators.methods import METHODS
+from pellucid.methods.registry import METHODS
 
 if TYPE_CHECKING:
     from pellucid.reading.sources import ReadOptions

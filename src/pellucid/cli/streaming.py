@@ -13,9 +13,9 @@ from pellucid.cli.options import Reading
 from pellucid.errors import PellucidError
 from pellucid.model.intake import Intake
 from pellucid.model.verbs import results
-from pellucid.network.spec import Spec
 from pellucid.reading.sources import open_table
 from pellucid.reading.writing import write_table
+from pellucid.spec import Spec
 from pellucid.table.frames import Frame, as_frame, default_names
 from pellucid.table.schema import Table
 

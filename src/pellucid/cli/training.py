@@ -12,8 +12,8 @@ from pellucid.cli import console
 from pellucid.cli.labelled import Labelled
 from pellucid.cli.options import DECIDING, JUDGING, Deciding, Judging, Method, Reporting, Running
 from pellucid.errors import PellucidError, warn
-from pellucid.estimators.methods import estimator_for
-from pellucid.estimators.replay import estimator_of
+from pellucid.methods.registry import estimator_for
+from pellucid.methods.replay import estimator_of
 from pellucid.review import metrics
 from pellucid.review.validation import Study, Validation, on_test
 from pellucid.rules.page import aligned

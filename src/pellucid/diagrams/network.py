@@ -7,8 +7,8 @@ from pellucid.diagrams.network_lines import lines_figure
 from pellucid.diagrams.network_parts import INK, MUTED, wrapped
 from pellucid.diagrams.svg import LINE_HEIGHT, Svg
 from pellucid.network.scorecard import as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.rules.points import subject
+from pellucid.spec import Spec
 
 _MARGIN = 20
 _LEAST_WIDTH = 560

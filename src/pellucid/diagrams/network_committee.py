@@ -7,7 +7,7 @@ from pellucid.diagrams.network_parts import CLASS, SYNDROME, Box, Figure
 from pellucid.diagrams.network_summary import MAX_CLASSES, Link
 from pellucid.errors import counted
 from pellucid.network.scorecard import size
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 
 _MEMBER = re.compile(r"(?P<name>.*): (?P<size>[\d,]+ conditions?)(?P<dropped>, dropped)?", re.DOTALL)
 _MAX_LISTED = 12

@@ -25,9 +25,9 @@ from pellucid.network.activations import Piecewise
 from pellucid.network.graph import Input, Network, Number, Unit
 from pellucid.network.ranges import ranges
 from pellucid.network.scorecard import is_condition
-from pellucid.network.spec import Spec
 from pellucid.rules import wording
 from pellucid.rules.terms import unit_names
+from pellucid.spec import Spec
 
 _TOP, _GAP, _PORT, _SPAN = 18, 12, 20, 70
 _HEADINGS = {SYMPTOM: "Symptoms", SYNDROME: "Syndromes", CLASS: "Classes"}

@@ -18,9 +18,9 @@ from pellucid.diagrams.network_parts import (
 from pellucid.diagrams.network_summary import MAX_CLASSES
 from pellucid.errors import counted
 from pellucid.network.scorecard import Scorecard
-from pellucid.network.spec import Spec
 from pellucid.rules import wording
 from pellucid.rules.points import scored_classes
+from pellucid.spec import Spec
 
 MAX_LINES = 40
 

@@ -4,7 +4,7 @@ import heapq
 from typing import NamedTuple
 
 from pellucid.network.graph import Network, Number, Unit
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 
 MAX_LINKS = 48
 MAX_LEVELS = 5  # of units, the classes among them

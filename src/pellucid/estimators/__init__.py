@@ -1,1 +1,1 @@
-"""Thin scikit-learn classes: each is a Model plus `fit`."""
+"""What the estimators of all methods share."""

@@ -17,11 +17,11 @@ from pellucid.estimators.parameters import as_data
 from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Network
-from pellucid.network.privacy import redacted
 from pellucid.network.rarity import FEWEST_ROWS, rare_levels, real_rows
-from pellucid.network.spec import FORMAT, Recipe, Spec
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
+from pellucid.spec.model import FORMAT, Recipe, Spec
+from pellucid.spec.privacy import redacted
 from pellucid.table.cells import as_texts
 from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame

@@ -4,8 +4,8 @@ from itertools import product
 from typing import NamedTuple
 from unicodedata import normalize
 
-from pellucid.network.spec import Spec
 from pellucid.reading.numbers import is_number
+from pellucid.spec import Spec
 from pellucid.table.categories import TRUTH_VALUES, known_spellings, match_levels, tidy
 from pellucid.table.schema import Column
 

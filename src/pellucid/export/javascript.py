@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pellucid.export.source import TEST, Code, SourceBackend
 from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 from pellucid.table.schema import BLANK
 
 

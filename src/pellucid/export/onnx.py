@@ -10,7 +10,7 @@ from pellucid.errors import import_extra
 from pellucid.export.forms import literal_spellings
 from pellucid.network.evaluation import Backend, Relation, evaluate, probabilities, winner
 from pellucid.network.graph import Unit
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 from pellucid.table.schema import Column
 
 if TYPE_CHECKING:

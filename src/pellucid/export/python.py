@@ -9,10 +9,10 @@ from pellucid.export import readers
 from pellucid.export.forms import number_form
 from pellucid.export.source import TEST, Code, SourceBackend, Step
 from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
-from pellucid.network.spec import Spec
 from pellucid.reading.numbers import BLANKS
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.rules.wording import printable
+from pellucid.spec import Spec
 from pellucid.table import categories
 from pellucid.table.schema import Column
 

@@ -13,10 +13,10 @@ from pellucid.export.sql_reasons import reason_columns, runner_up
 from pellucid.network.evaluation import evaluate, probabilities, winner
 from pellucid.network.graph import Network, Unit
 from pellucid.network.scorecard import Scorecard, as_scorecard, size
-from pellucid.network.spec import Spec
 from pellucid.rules.points import decision, line_name, title
 from pellucid.rules.terms import unit_names
 from pellucid.rules.wording import printable
+from pellucid.spec import Spec
 from pellucid.table.categories import group_by
 from pellucid.table.schema import Label
 from pellucid.table.target import find_label

@@ -6,7 +6,7 @@ from pellucid.export.sql_cells import has_level, read_cell
 from pellucid.export.sql_query import ATOM, PRODUCT, SUM, Query, Sql, composed
 from pellucid.network import evaluation
 from pellucid.network.graph import Unit
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 
 # Engines limit an expression's depth to 1,000 and a function's arguments to 127, so long lists go in groups.
 _GROUP = 40

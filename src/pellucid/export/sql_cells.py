@@ -8,7 +8,7 @@ from pellucid.export.forms import listed_spellings, number_form
 from pellucid.export.sql_dialects import filled, whens
 from pellucid.export.sql_numbers import read_number
 from pellucid.export.sql_query import Query, Sql, composed
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 from pellucid.table.categories import TRUTH_VALUES, fold, has_truths, match_levels, tidy
 from pellucid.table.schema import Column
 

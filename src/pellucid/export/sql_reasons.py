@@ -6,8 +6,8 @@ from pellucid.export.sql_backend import SqlBackend, call
 from pellucid.export.sql_query import Sql, composed
 from pellucid.network.evaluation import winner
 from pellucid.network.scorecard import Scorecard
-from pellucid.network.spec import Spec
 from pellucid.rules.reasons import DECIMALS, Group, reason_groups
+from pellucid.spec import Spec
 
 _LOWEST = -1e300
 

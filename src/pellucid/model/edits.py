@@ -12,12 +12,12 @@ from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Unit, append, weighted_sum
-from pellucid.network.privacy import redacted
 from pellucid.network.scorecard import Scorecard, as_scorecard
-from pellucid.network.spec import Edit, Spec
 from pellucid.network.summaries import Bins, summarize
 from pellucid.network.tally import line_rows
 from pellucid.rules.wording import number
+from pellucid.spec.model import Edit, Spec
+from pellucid.spec.privacy import redacted
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.target import find_label
@@ -126,8 +126,8 @@ def without_line(spec: Spec, line: int) -> Spec:
 
 def refitted(spec: Spec, examples: Examples) -> Spec:
     """Fit the points on other rows, with the conditions, the scale and any monotone columns as they are."""
-    from pellucid.builders import rulenet
-    from pellucid.builders.rulenet.constraints import directions
+    from pellucid.methods import rulenet
+    from pellucid.methods.rulenet.constraints import directions
 
     card = _scorecard(spec)
     for label, rows in zip(spec.classes, examples.class_weights, strict=True):

@@ -8,7 +8,7 @@ import msgspec
 from pellucid.errors import PellucidError
 from pellucid.files import as_path, atomic_write
 from pellucid.model.migration import migrated
-from pellucid.network.spec import FORMAT, Spec
+from pellucid.spec.model import FORMAT, Spec
 
 MAX_BYTES = 200_000_000
 

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from pellucid.errors import warn
-from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.rules.wording import number
+from pellucid.spec import Spec
 from pellucid.table.encoding import ColumnReader, encode_table, warn_unseen
 from pellucid.table.frames import Frame
 from pellucid.table.schema import Column, Table

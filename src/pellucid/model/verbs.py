@@ -17,14 +17,14 @@ from pellucid.model.file import read_spec, write_spec
 from pellucid.model.intake import Intake
 from pellucid.model.mistakes import hardest_rows
 from pellucid.network import scoring
-from pellucid.network.privacy import redacted_edit
 from pellucid.network.scorecard import size
-from pellucid.network.spec import Spec
 from pellucid.rules.account import Account, account
 from pellucid.rules.changes import Change, smallest_change
 from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.rules.reasons import Explainer
+from pellucid.spec import Spec
+from pellucid.spec.privacy import redacted_edit
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples

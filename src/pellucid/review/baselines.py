@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from pellucid.arrays import Array, Floats
-from pellucid.estimators.members import Encoding
+from pellucid.methods.committee.members import Encoding
 from pellucid.table.encoding import encode_table
 from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame

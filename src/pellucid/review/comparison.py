@@ -15,7 +15,7 @@ from scipy.special import ndtr
 
 from pellucid import progress
 from pellucid.errors import PellucidError
-from pellucid.estimators.methods import METHODS, estimator_for
+from pellucid.methods.registry import METHODS, estimator_for
 from pellucid.review import intervals
 from pellucid.review.baselines import BASELINES
 from pellucid.review.validation import Study, Validation

@@ -10,11 +10,11 @@ from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, check_lengths, counted
 from pellucid.model import Model
 from pellucid.network import scoring
-from pellucid.network.spec import Spec
 from pellucid.network.summaries import SAMPLE_ROWS, Bins, Summary
 from pellucid.review import metrics, shift
 from pellucid.rules.page import aligned
 from pellucid.rules.wording import printable
+from pellucid.spec import Spec
 from pellucid.table.encoding import encode_table
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes

@@ -9,9 +9,9 @@ from pellucid.network import scoring
 from pellucid.network.activations import Piecewise
 from pellucid.network.graph import Number
 from pellucid.network.scorecard import as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.network.tally import line_rows
+from pellucid.spec import Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK, UNSEEN, Table
 

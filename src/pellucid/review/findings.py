@@ -11,11 +11,10 @@ from sklearn.base import clone
 
 from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
-from pellucid.estimators.methods import estimator_for
-from pellucid.estimators.replay import estimator_of
+from pellucid.methods.registry import estimator_for
+from pellucid.methods.replay import estimator_of
 from pellucid.model import Model
 from pellucid.model.mistakes import hardest_rows
-from pellucid.network.spec import Spec
 from pellucid.review import splits
 from pellucid.review.baselines import BASELINES
 from pellucid.review.curves import Curves, curves_of
@@ -23,6 +22,7 @@ from pellucid.review.effects import Effect, LineFigures, column_effects, line_fi
 from pellucid.review.intervals import Estimate, measures, subset
 from pellucid.review.stability import Stability, stability
 from pellucid.review.validation import Study, Validation, on_test
+from pellucid.spec import Spec
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import locate
 from pellucid.table.frames import Frame, as_frame

@@ -10,8 +10,8 @@ import numpy as np
 from pellucid.arrays import Floats, Ints
 from pellucid.network.graph import Blank, Category
 from pellucid.network.scorecard import as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.review.validation import Study
+from pellucid.spec import Spec
 
 PROBED_ROWS = 1_000
 MAX_COLUMNS = 40

@@ -15,12 +15,12 @@ from sklearn.base import clone
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, PellucidWarning, check_lengths, counted
-from pellucid.estimators.replay import estimator_of, with_edits
+from pellucid.methods.replay import estimator_of, with_edits
 from pellucid.model import Model
 from pellucid.network import scoring
-from pellucid.network.spec import Edit, Spec
 from pellucid.network.summaries import summarize
 from pellucid.review import metrics, splits
+from pellucid.spec.model import Edit, Spec
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import ColumnReader, locate
 from pellucid.table.frames import Frame, as_frame

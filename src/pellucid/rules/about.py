@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from pellucid.network.graph import Network, Node, Number, Unit
 from pellucid.network.scorecard import is_condition, size, turned
-from pellucid.network.spec import Spec
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
 from pellucid.rules.terms import unit_names
 from pellucid.rules.wording import blank_share, cell, condition_text, number
+from pellucid.spec import Spec
 
 _HEADINGS = ("if not", "if blank")
 

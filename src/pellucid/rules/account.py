@@ -7,12 +7,12 @@ import numpy as np
 
 from pellucid.network import scoring
 from pellucid.network.scorecard import Scorecard
-from pellucid.network.spec import Spec
 from pellucid.rules import wording
 from pellucid.rules.changes import Change, smallest_change, value_text
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, points_page
 from pellucid.rules.reasons import NOT_ADDITIVE, Explainer
+from pellucid.spec import Spec
 from pellucid.table.schema import Label, Table
 
 

@@ -14,10 +14,10 @@ from pellucid.network.activations import Piecewise
 from pellucid.network.evaluation import TIE
 from pellucid.network.graph import Input, Number
 from pellucid.network.scorecard import Scorecard, as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
 from pellucid.rules.reasons import outcome_index
+from pellucid.spec import Spec
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import BLANK, UNSEEN, Column, Label, Table
 

@@ -7,7 +7,6 @@ from pellucid.network.activations import RECIPROCAL_GUARD, RECTIFIER, Piecewise
 from pellucid.network.graph import Number, Unit
 from pellucid.network.ranges import ranges
 from pellucid.network.scorecard import size
-from pellucid.network.spec import Spec
 from pellucid.rules import forms
 from pellucid.rules.about import about_page
 from pellucid.rules.forms import Statement, Subject
@@ -15,6 +14,7 @@ from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
 from pellucid.rules.terms import Terms
 from pellucid.rules.wording import number, special_codes
+from pellucid.spec import Spec
 
 # A larger network's page is a summary.
 MAX_PRINTED = 300

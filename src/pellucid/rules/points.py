@@ -4,9 +4,9 @@ from typing import Any
 
 from pellucid.errors import counted
 from pellucid.network.scorecard import Scorecard, is_ramp
-from pellucid.network.spec import Spec
 from pellucid.rules import wording
 from pellucid.rules.page import Rule, Rules
+from pellucid.spec import Spec
 
 
 def points_page(spec: Spec, card: Scorecard) -> Rules:

@@ -1,11 +1,11 @@
 """Read any model as its page, and name its units."""
 
 from pellucid.network.scorecard import as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.rules.formulas import formula_page
 from pellucid.rules.page import Rules
 from pellucid.rules.points import line_name, points_page
 from pellucid.rules.terms import unit_names
+from pellucid.spec import Spec
 
 
 def rules_of(spec: Spec, full: bool = False) -> Rules:

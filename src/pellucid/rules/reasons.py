@@ -16,7 +16,7 @@ from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.network import scoring
 from pellucid.network.scorecard import POINTS_TO_DOUBLE, Scorecard, as_scorecard
-from pellucid.network.spec import Spec
+from pellucid.spec import Spec
 from pellucid.table.schema import Table
 from pellucid.table.target import find_label
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pellucid.network.activations import Piecewise
 from pellucid.network.graph import Blank, Input, Network, Number, Unit
 from pellucid.network.scorecard import is_condition, turned
-from pellucid.network.spec import Spec
 from pellucid.rules import wording
+from pellucid.spec import Spec
 
 
 def unit_names(network: Network) -> dict[int, str]:

@@ -7,11 +7,11 @@ import numpy as np
 from pellucid.export.javascript import to_javascript
 from pellucid.network.graph import Category
 from pellucid.network.scorecard import as_scorecard
-from pellucid.network.spec import Spec
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
 from pellucid.rules.points import scored_classes
 from pellucid.rules.reading import syndrome_names
+from pellucid.spec import Spec
 from pellucid.table.schema import BLANK, UNSEEN
 
 COMMON = 0.01  # a level that no condition names is offered only from this share of the rows

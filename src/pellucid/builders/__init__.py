@@ -1,1 +1,0 @@
-"""The methods: typed columns in, a Network out."""

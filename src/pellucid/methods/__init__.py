@@ -1,0 +1,1 @@
+"""A folder for each method, with its estimator beside what builds its network."""

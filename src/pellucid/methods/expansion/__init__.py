@@ -1,0 +1,1 @@
+"""An evolved expansion of the feature space."""

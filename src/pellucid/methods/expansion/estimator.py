@@ -1,0 +1,135 @@
+"""A network whose first layer is bred by a genetic algorithm, to make the classes easy for the second to separate."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pellucid.estimators.base import Built, Estimator, Task
+from pellucid.estimators.parameters import choice, generator, real, whole
+from pellucid.methods.expansion import build as expansion
+from pellucid.threads import one_blas_thread
+from pellucid.training.genetic import Breeding
+from pellucid.training.readout import Plan
+
+MAX_HIDDEN_LAYERS = 4
+
+
+class ExpansionNetClassifier(Estimator):
+    """Breeds a net that expands the inputs into more features, then trains a second net on them by RPROP.
+
+    It learns from a sample of at most about 20,000 rows and 200 inputs, breeds on about 2,000 of those rows, and makes
+    at most 500 features. `syndromes(X)` gives the features.
+
+    Parameters
+    ----------
+    alpha, min_features : features for each input, and the fewest in all.
+    generations, population : of the genetic algorithm.
+    fitness : a first net's error is taken on the "training" rows, or on a "validation" part of them.
+    restarts, search_epochs : that error is the worst of so many trainings of one layer, each of so many epochs.
+    slope : of the first net's sigmoids.
+    second_order : let the first net also weigh the square of each number.
+    first_hidden, second_hidden : the sizes of hidden layers within either net.
+    standardize : give numbers unit variance and scale the first weights to the fan-in; else use the range 0 to 1.
+    skip_connections : let the second net also read the inputs.
+    loss, l2, epochs : of the second net: "log" or "squared"; a penalty on its weights, by cross-validation if None.
+    time_limit : seconds after which the search stops, and the best first net so far gets its second net.
+    positive, class_weight, column_types : as in RuleNetClassifier.
+    random_state : draws the genes, the starting weights and the folds.
+
+    Attributes
+    ----------
+    fitness_history_ : the least error so far, at the start and after each generation.
+    l2_ : the penalty used.
+    """
+
+    _method = "expansion"
+
+    def __init__(
+        self,
+        alpha: float = 2.0,
+        *,
+        min_features: int = 48,
+        generations: int = 10,
+        population: int = 20,
+        fitness: str = "training",
+        restarts: int = 3,
+        search_epochs: int = 50,
+        slope: float = 4.0,
+        second_order: bool = False,
+        first_hidden: Sequence[int] | int = (),
+        second_hidden: Sequence[int] | int = (),
+        standardize: bool = True,
+        skip_connections: bool = True,
+        loss: str = "log",
+        l2: float | None = None,
+        epochs: int = 100,
+        time_limit: float | None = None,
+        positive: Any = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        column_types: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.min_features = min_features
+        self.generations = generations
+        self.population = population
+        self.fitness = fitness
+        self.restarts = restarts
+        self.search_epochs = search_epochs
+        self.slope = slope
+        self.second_order = second_order
+        self.first_hidden = first_hidden
+        self.second_hidden = second_hidden
+        self.standardize = standardize
+        self.skip_connections = skip_connections
+        self.loss = loss
+        self.l2 = l2
+        self.epochs = epochs
+        self.time_limit = time_limit
+        self.positive = positive
+        self.class_weight = class_weight
+        self.column_types = column_types
+        self.random_state = random_state
+
+    def _build(self, task: Task) -> Built:
+        deadline = None if self.time_limit is None else time.time() + real("time_limit", self.time_limit, 0)
+        with one_blas_thread():
+            found = expansion.build(task.examples, self._settings(), generator(self.random_state), deadline)
+        self.fitness_history_, self.l2_ = np.array(found.errors), found.l2
+        if not found.cut_short:
+            return Built(found.network)
+        remark = (
+            f"The time limit of {self.time_limit:g} s cut the fit short, with {len(found.errors) - 1} of "
+            f"{self.generations} generations bred. This is the best model so far."
+        )
+        return Built(found.network, (remark,))
+
+    def _settings(self) -> expansion.Settings:
+        return expansion.Settings(
+            alpha=real("alpha", self.alpha, 0.01, 100),
+            min_features=whole("min_features", self.min_features, 1, expansion.MAX_FEATURES),
+            breeding=Breeding(whole("population", self.population, 2, 1000), whole("generations", self.generations, 0)),
+            fitness=choice("fitness", self.fitness, ("training", "validation")),
+            restarts=whole("restarts", self.restarts, 1, 20),
+            search_epochs=whole("search_epochs", self.search_epochs, 1, 10_000),
+            slope=real("slope", self.slope, 0.01, 100),
+            second_order=bool(self.second_order),
+            first_hidden=_widths("first_hidden", self.first_hidden),
+            standardize=bool(self.standardize),
+            skip_connections=bool(self.skip_connections),
+            readout=Plan(
+                hidden=_widths("second_hidden", self.second_hidden),
+                loss=choice("loss", self.loss, ("log", "squared")),
+                l2=None if self.l2 is None else real("l2", self.l2, 0),
+                epochs=whole("epochs", self.epochs, 1),
+                centred=bool(self.standardize),
+            ),
+        )
+
+
+def _widths(name: str, sizes: Any) -> tuple[int, ...]:
+    widths = tuple(whole(name, size, 1, expansion.MAX_FEATURES) for size in np.atleast_1d(sizes).tolist())
+    whole(f"The number of layers in {name}", len(widths), 0, MAX_HIDDEN_LAYERS)
+    return widths

@@ -1,0 +1,123 @@
+"""The level-k diagram of a table's rows: the concepts that both classifiers choose from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, comb
+from typing import Literal
+
+import numpy as np
+
+from pellucid.arrays import Array, Bools, Floats, Ints
+from pellucid.fca.bitsets import Incidence, unpack
+from pellucid.fca.concepts import Concepts, mine
+from pellucid.methods.lattice.counting import ClassCounter
+from pellucid.network.graph import Input
+from pellucid.rules.wording import condition_text
+from pellucid.table.examples import Examples
+from pellucid.table.schema import Column
+from pellucid.training.scaling import attributes, implies, truth_table
+
+KINDS = ("conjunctive", "disjunctive")
+SEARCH_ROWS = 5_000  # concepts are mined and chosen on a sample of about this size
+MAX_GENERATORS = 120_000  # sets of at most k attributes; this bounds the concepts, and so time and memory
+MAX_LEVEL = 8
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which concepts are mined."""
+
+    kind: Literal["conjunctive", "disjunctive"]
+    max_attributes: int
+    max_cuts: int
+    negations: bool
+    min_support: float  # a share of the rows' weight
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Concepts with enough support, without the top one, by falling support and then by their attributes."""
+
+    examples: Examples
+    conjunctive: bool
+    inputs: list[Input]
+    truth: Bools  # (n_rows, n_inputs)
+    concepts: Concepts
+    extents: Array  # packed, a row for each concept
+    counts: Floats  # (n_concepts, n_classes)
+
+    @cached_property
+    def intents(self) -> Bools:
+        return unpack(self.concepts.intents, len(self.inputs))
+
+    @property
+    def log_priors(self) -> Floats:
+        """Scores whose softmax is the base rates."""
+        totals = self.examples.class_weights
+        return np.asarray(np.log(np.maximum(totals / totals.max(), 1e-12)))
+
+    def extent(self, concept: int) -> Bools:
+        rows: Bools = unpack(self.extents[concept : concept + 1], len(self.examples))[0]
+        return rows
+
+    def within(self, concept: int, others: Ints) -> Bools:
+        """Tell which of the others have no attribute that this concept lacks."""
+        words = self.concepts.intents
+        return np.asarray(~(words[others] & ~words[concept]).any(1))
+
+    def beyond(self, concept: int, others: Ints) -> Bools:
+        """Tell which of the others have every attribute of this concept."""
+        words = self.concepts.intents
+        return np.asarray(~(words[concept] & ~words[others]).any(1))
+
+    def essentials(self, concept: int) -> list[int]:
+        """The intent without what goes without saying, such as "over 20" beside "over 30" in a conjunction."""
+        intent = {int(m): self.inputs[m] for m in np.flatnonzero(self.intents[concept])}
+        return [
+            m
+            for m, node in intent.items()
+            if not any(implies(other, node) if self.conjunctive else implies(node, other) for other in intent.values())
+        ]
+
+    def text(self, concept: int) -> str:
+        conditions = (self.inputs[m] for m in self.essentials(concept))
+        return concept_text(conditions, self.examples.table.columns, self.conjunctive)
+
+    def tally(self, concept: int, k: int, classes: tuple[object, ...]) -> str:
+        """Say how large the extent is, and how much of it has class k."""
+        counts = self.counts[concept]
+        return f"{counts.sum():,.0f} rows, {counts[k] / counts.sum():.0%} {classes[k]}"
+
+
+def concept_text(conditions: Iterable[Input], columns: tuple[Column, ...], conjunctive: bool) -> str:
+    return (" AND " if conjunctive else " OR ").join(condition_text(node, columns) for node in conditions)
+
+
+def search_sample(examples: Examples, rng: np.random.Generator) -> Examples:
+    return examples.take(np.flatnonzero(examples.weights > 0)).capped(SEARCH_ROWS, rng)
+
+
+def attribute_limit(level: int, wanted: int) -> int:
+    """The most attributes, up to the number wanted, whose level-k diagram is sure to be small enough."""
+    while sum(comb(wanted, size) for size in range(level + 1)) > MAX_GENERATORS:
+        wanted -= 1
+    return wanted
+
+
+def mine_diagram(examples: Examples, scope: Scope, level: int, min_weight: float = 0.0) -> Diagram:
+    """Scale the rows, and mine the concepts that at most `level` attributes generate."""
+    inputs = attributes(examples, attribute_limit(level, scope.max_attributes), scope.max_cuts, scope.negations)
+    examples = examples.take(examples.y.argsort(kind="stable"))  # for ClassCounter
+    truth = truth_table(inputs, examples.table)
+    conjunctive = scope.kind == "conjunctive"
+    least = max(scope.min_support * examples.weights.sum(), min_weight) * (1 - 1e-9)
+    # The miner counts rows, so it gets the fewest rows that could weigh enough.
+    min_rows = max(1, ceil(least / examples.weights.max())) if conjunctive else 0
+    concepts = mine(Incidence.of(truth), min_support=min_rows, kind=scope.kind, level=level)
+    extents = concepts.packed_extents()
+    counts = ClassCounter(extents, examples.y, examples.n_classes)(examples.weights)
+    sizes = counts.sum(1)
+    order = np.lexsort((*concepts.intents.T[::-1], -sizes.round(7)))
+    kept = order[((sizes >= least) & (concepts.supports > 0) & (concepts.levels > 0))[order]]
+    return Diagram(examples, conjunctive, inputs, truth, concepts[kept], extents[kept], counts[kept])

@@ -1,0 +1,108 @@
+"""Classification by the votes of minimal hypotheses."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pellucid.estimators.base import Built, Task
+from pellucid.estimators.parameters import choice, generator, real, whole
+from pellucid.methods.lattice.base import ConceptEstimator, sample_remarks
+from pellucid.methods.lattice.diagram import MAX_LEVEL, mine_diagram, search_sample
+from pellucid.methods.lattice.hypotheses import find_hypotheses
+from pellucid.methods.lattice.voting import VOTES, hypothesis_texts, voting_network
+from pellucid.network import scoring
+
+MAX_HYPOTHESES = 2_000
+MIN_ROWS = 2  # one row alone is an example, not a hypothesis
+
+
+class HypothesisClassifier(ConceptEstimator):
+    """A vote among hypotheses: the most general concepts whose rows have one class, or nearly so.
+
+    A row to which no hypothesis applies gets the base rates. It learns from at most about 5,000 rows.
+
+    Parameters
+    ----------
+    kind : "conjunctive" hypotheses join attributes by AND, "disjunctive" ones by OR.
+    counterexamples : how many rows of other classes a hypothesis may cover: 0 is strict, and a number under 1 is a
+        share of its rows. "auto" takes the minimal ones that multiply their class's odds by 3, by 10 and by 50.
+    vote : "fitted" learns a vote for each hypothesis; "count" gives each one vote; "support" one for each of its rows;
+        "strongest" lets the purest decide.
+    max_hypotheses : the most that are kept.
+    max_depth : the most attributes that generate a hypothesis.
+    min_support : the least share of the rows in a hypothesis. It always takes two rows.
+    max_attributes : the most yes-or-no attributes made from the columns. A great max_depth lowers it.
+    max_cuts : the most thresholds on one column.
+    negations : also use "is at most" and "is not".
+    positive, class_weight, column_types : as in RuleNetClassifier.
+    random_state : draws the sample of a large table.
+    """
+
+    _method = "hypothesis"
+
+    def __init__(
+        self,
+        kind: str = "conjunctive",
+        *,
+        counterexamples: float | str = "auto",
+        vote: str = "fitted",
+        max_hypotheses: int = 50,
+        max_depth: int = 3,
+        min_support: float = 0.01,
+        max_attributes: int = 64,
+        max_cuts: int = 6,
+        negations: bool = True,
+        positive: Any = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        column_types: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kind = kind
+        self.counterexamples = counterexamples
+        self.vote = vote
+        self.max_hypotheses = max_hypotheses
+        self.max_depth = max_depth
+        self.min_support = min_support
+        self.max_attributes = max_attributes
+        self.max_cuts = max_cuts
+        self.negations = negations
+        self.positive = positive
+        self.class_weight = class_weight
+        self.column_types = column_types
+        self.random_state = random_state
+
+    def hypotheses(self, X: Any) -> pd.DataFrame:
+        """Say what decided each row: its `prediction`, the `hypotheses` that apply, and what it was `decided_by`.
+
+        That is "hypotheses", or "base rate" where none applies.
+        """
+        network, table = self.spec.network, self._read(X)
+        texts = hypothesis_texts(network, self.spec.columns)
+        applies, listed = (
+            scoring.node_values(network, table, list(texts)) > 0,
+            np.array(list(texts.values()), dtype=object),
+        )
+        answers = {
+            "prediction": self.classes_[scoring.winners(network, table, self.spec.handicaps)],
+            "decided_by": np.where(applies.any(1), "hypotheses", "base rate"),
+            "hypotheses": [tuple(listed[row]) for row in applies],
+        }
+        return pd.DataFrame(answers, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _build(self, task: Task) -> Built:
+        scope, vote = self._scope(), choice("vote", self.vote, VOTES)
+        limit = whole("max_hypotheses", self.max_hypotheses, 1, MAX_HYPOTHESES)
+        level = whole("max_depth", self.max_depth, 1, MAX_LEVEL)
+        allowed = (
+            None if self.counterexamples == "auto" else real('counterexamples, unless "auto",', self.counterexamples, 0)
+        )
+        diagram = mine_diagram(search_sample(task.examples, generator(self.random_state)), scope, level, MIN_ROWS)
+        found = find_hypotheses(diagram, allowed, limit)
+        remark = (
+            "A row to which no hypothesis applies gets the base rates."
+            if found
+            else "No hypothesis was found, so every row gets the base rates. Try more counterexamples or less support."
+        )
+        return Built(voting_network(diagram, found, vote, task.classes), (remark, *sample_remarks(task)))

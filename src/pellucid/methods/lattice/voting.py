@@ -1,0 +1,94 @@
+"""Hypotheses and their votes as a Network. A row to which none applies gets the base rates."""
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from pellucid.arrays import Floats
+from pellucid.methods.lattice.diagram import Diagram, concept_text
+from pellucid.methods.lattice.hypotheses import Hypothesis
+from pellucid.network.activations import step
+from pellucid.network.graph import Network, Node, Unit, weighted_sum
+from pellucid.table.schema import Column
+from pellucid.training.calibration import calibrated
+
+VOTES = ("fitted", "count", "support", "strongest")
+RIDGE = 2.0
+
+
+def voting_network(diagram: Diagram, found: list[Hypothesis], vote: str, classes: tuple[object, ...]) -> Network:
+    """The hypotheses are its labelled units."""
+    nodes: list[Node] = list(diagram.inputs)
+    for h in found:
+        label = f"for {classes[h.k]}: {diagram.tally(h.concept, h.k, classes)}"
+        nodes.append(
+            Unit(tuple(diagram.essentials(h.concept)), join="product" if diagram.conjunctive else "max", label=label)
+        )
+    units = range(len(diagram.inputs), len(nodes))
+    votes = _votes(diagram, found, vote).tolist() if found else []
+    ballots = [[(u, v) for u, v, h in zip(units, votes, found, strict=True) if h.k == k] for k in range(len(classes))]
+    priors = diagram.log_priors.round(6).tolist()
+    if vote == "fitted" or not found:
+        return _network(nodes, [weighted_sum(terms, prior) for terms, prior in zip(ballots, priors, strict=True)])
+    if vote == "strongest":
+        ballots = [_strongest(nodes, terms) for terms in ballots]
+    fitted = calibrated(_network(nodes, [weighted_sum(terms) for terms in ballots]), diagram.examples)
+    scale = float(f"{fitted.scale:.4g}")
+    nodes.append(Unit(tuple(units), join="max", activation=step(0.5, 1.0, 0.0), name="no hypothesis"))
+    silent = [(len(nodes) - 1, float(f"{prior / scale:.6g}")) for prior in priors]
+    outputs = [weighted_sum([*terms, fallback]) for terms, fallback in zip(ballots, silent, strict=True)]
+    return replace(_network(nodes, outputs), scale=scale)
+
+
+def _network(nodes: list[Node], outputs: list[Unit]) -> Network:
+    return Network((*nodes, *outputs), tuple(range(len(nodes), len(nodes) + len(outputs)))).compact()
+
+
+def _strongest(nodes: list[Node], terms: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Append the maximum of some votes, and give it as the only term."""
+    if not terms:
+        return []
+    nodes += [weighted_sum([term]) for term in terms]
+    nodes.append(Unit(tuple(range(len(nodes) - len(terms), len(nodes))), join="max"))
+    return [(len(nodes) - 1, 1.0)]
+
+
+def _votes(diagram: Diagram, found: list[Hypothesis], vote: str) -> Floats:
+    if vote == "fitted":
+        return _fitted_votes(diagram, found)
+    if vote == "count":
+        return np.ones(len(found))
+    own = np.array([diagram.counts[h.concept, h.k] for h in found])
+    if vote == "support":
+        return own.round(2)
+    sizes = diagram.counts[[h.concept for h in found]].sum(1)
+    return np.asarray(
+        ((own + 1) / (sizes + 2)).round(4)
+    )  # Laplace's purity, which prefers the larger of two pure extents
+
+
+def _fitted_votes(diagram: Diagram, found: list[Hypothesis]) -> Floats:
+    """Votes in log-odds, by ridge logistic regression from the base rates. None may count against its own class."""
+    examples, priors = diagram.examples, diagram.log_priors
+    applies = np.column_stack([diagram.extent(h.concept) for h in found]).astype(float)
+    one_hot = np.eye(examples.n_classes)
+    backs, truth = one_hot[[h.k for h in found]], one_hot[examples.y] * examples.weights[:, None]
+
+    def loss(votes: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(priors + applies @ (votes[:, None] * backs), axis=1)
+        slopes = applies.T @ (np.exp(logs) * examples.weights[:, None] - truth)
+        return RIDGE / 2 * votes @ votes - (truth * logs).sum(), (slopes * backs).sum(1) + RIDGE * votes
+
+    best = minimize(loss, np.zeros(len(found)), jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(found))
+    return np.asarray(best.x.round(2))
+
+
+def hypothesis_texts(network: Network, columns: tuple[Column, ...]) -> dict[int, str]:
+    """Put each hypothesis of a voting network into words, by its node."""
+    inputs = {index: node for index, node in enumerate(network.nodes) if not isinstance(node, Unit)}
+    return {
+        index: f"{concept_text((inputs[s] for s in node.sources), columns, node.join == 'product')} ({node.label})"
+        for index, node in enumerate(network.nodes)
+        if isinstance(node, Unit) and node.label
+    }

@@ -1,0 +1,138 @@
+"""A rule network while it is being built: its lines and their fitted points."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.methods.rulenet.points import START_RIDGE, Regression
+from pellucid.methods.rulenet.settings import Settings
+from pellucid.network.graph import Input
+from pellucid.network.scorecard import turned
+from pellucid.network.scoring import input_values
+from pellucid.table.examples import Examples
+
+# The conditions from a top line down to a line. The root's path is empty.
+Path = tuple[Input, ...]
+
+
+def opposite(path: Path) -> Path:
+    return (*path[:-1], turned(path[-1]))
+
+
+def _signs(paths: tuple[Path, ...], settings: Settings) -> Floats | None:
+    return np.array([settings.sign(path) for path in paths]) if settings.monotone else None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Term 0 of the regression is the root, and term k is the line paths[k]."""
+
+    paths: tuple[Path, ...]
+    prices: tuple[float, ...]
+    fit: Regression
+    settings: Settings
+
+    @classmethod
+    def empty(cls, examples: Examples, settings: Settings) -> "Draft":
+        return cls(((),), (0.0,), Regression.base_rate(examples), settings)
+
+    @classmethod
+    def of(
+        cls, paths: tuple[Path, ...], examples: Examples, settings: Settings, weights: Floats | None = None
+    ) -> "Draft":
+        """Put known lines on other rows. The first path is the root's, and parents come before their children.
+
+        Without weights, the root starts at the base rate and the lines at zero.
+        """
+        if weights is None:
+            weights = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(paths) - 1)])
+        shares = np.ones((len(paths), len(examples)))
+        for term, path in enumerate(paths[1:], 1):
+            np.multiply(shares[paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
+        ridges = np.array([START_RIDGE, *(settings.prices.ridge(path[-1]) for path in paths[1:])])
+        fit = Regression.start(examples, shares, ridges, weights, _signs(paths, settings))
+        return cls(paths, (0.0,) * len(paths), fit, settings)
+
+    @property
+    def size(self) -> int:
+        return len(self.paths) - 1
+
+    @property
+    def cost(self) -> float:
+        return self.fit.loss + sum(self.prices)
+
+    @property
+    def mistakes(self) -> float:
+        """The weight of the rows that get a wrong class."""
+        chances, examples = self.fit.point.p, self.fit.examples
+        return float(examples.weights @ ((chances[0] > 0.5 if len(chances) == 1 else chances.argmax(0)) != examples.y))
+
+    @cached_property
+    def leaves(self) -> list[Path]:
+        parents = {path[:-1] for path in self.paths}
+        return [path for path in self.paths if path not in parents]
+
+    @property
+    def turnable(self) -> list[Path]:
+        """The leaves that may be turned round. That moves points to the parent, which a monotone one cannot take."""
+        return [leaf for leaf in self.leaves if not (self.settings.monotone and self.settings.sign(leaf[:-1]))]
+
+    def share(self, path: Path) -> Floats:
+        """The share of a line, or of a leaf turned round."""
+        if path in self.paths:
+            share: Floats = self.fit.shares[self.paths.index(path)]
+            return share
+        return self.share(path[:-1]) - self.share(opposite(path))
+
+    def spans(self, share: Floats) -> bool:
+        """Tell whether the lines already say all that one with this share could."""
+        shares = self.fit.shares
+        weights = np.linalg.solve(shares @ shares.T + 1e-9 * np.eye(len(shares)), shares @ share)
+        return bool(np.abs(share - weights @ shares).max() < 1e-4)
+
+    def with_line(self, path: Path, share: Floats, price: float) -> "Draft":
+        """Add a line with no points yet."""
+        draft = self if path[:-1] in self.paths else self.with_turned(opposite(path[:-1]))
+        fit = draft.fit
+        weights = np.column_stack([fit.weights, np.zeros(len(fit.weights))])
+        paths, ridges = (*draft.paths, path), np.append(fit.ridges, self.settings.prices.ridge(path[-1]))
+        shares, signs = np.vstack([fit.shares, share]), _signs(paths, self.settings)
+        grown = Regression(fit.examples, shares, ridges, weights, fit.point, signs)
+        return Draft(paths, (*draft.prices, price), grown, self.settings)
+
+    def with_turned(self, leaf: Path) -> "Draft":
+        """Turn a leaf round. Its parent takes over its points, so no score changes."""
+        term, parent, fit = self.paths.index(leaf), self.paths.index(leaf[:-1]), self.fit
+        shares, weights = fit.shares.copy(), fit.weights.copy()
+        shares[term] = shares[parent] - shares[term]
+        weights[:, parent] += weights[:, term]
+        weights[:, term] *= -1
+        paths = tuple(opposite(path) if path == leaf else path for path in self.paths)
+        turned_fit = replace(fit, shares=shares, weights=weights, signs=_signs(paths, self.settings))
+        return Draft(paths, self.prices, turned_fit, self.settings)
+
+    def without(self, leaf: Path) -> "Draft":
+        """Remove a leaf, and move the other points as far as the curvature says makes up for it."""
+        term, fit = self.paths.index(leaf), self.fit
+        kept = [k for k in range(len(self.paths)) if k != term]
+        column = fit.covariances[:, term]
+        weights = (fit.weights - column * (fit.weights[:, term] / column[:, term])[:, None])[:, kept]
+        if len(weights) > 1:
+            weights -= weights.mean(0)
+        paths = tuple(self.paths[k] for k in kept)
+        smaller = Regression.start(
+            fit.examples, fit.shares[kept], fit.ridges[kept], weights, _signs(paths, self.settings)
+        )
+        return Draft(paths, tuple(self.prices[k] for k in kept), smaller, self.settings)
+
+    def solved(self) -> "Draft":
+        return replace(self, fit=self.fit.solved())
+
+    def worth(self) -> dict[Path, float]:
+        """Each leaf's Wald statistic less its price."""
+        fit = self.fit
+        wald = (fit.weights**2 / fit.covariances.diagonal(axis1=1, axis2=2)).sum(0)
+        terms = (self.paths.index(leaf) for leaf in self.leaves)
+        return {self.paths[k]: round(float(wald[k]) - self.prices[k], 6) for k in terms}

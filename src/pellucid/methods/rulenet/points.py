@@ -1,0 +1,142 @@
+"""The points of given lines: ridge logistic regression by Newton's method."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.methods.rulenet.kernels import derivatives
+from pellucid.simd import LANES
+from pellucid.table.examples import Examples
+
+START_RIDGE = 1e-6
+MAX_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Point:
+    """The loss and its derivatives at some scores. Arrays are (n_channels, n_rows); two classes have one channel."""
+
+    deviance: float
+    p: Floats
+    g: Floats
+    h: Floats
+
+    @classmethod
+    def at(cls, scores: Floats, examples: Examples) -> "Point":
+        p, g, h = np.empty((3, *scores.shape))
+        return cls(derivatives(scores, examples.y, examples.weights, p, g, h), p, g, h)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Weights (n_channels, n_terms) on shares (n_terms, n_rows), whose first term is the constant 1."""
+
+    examples: Examples
+    shares: Floats
+    ridges: Floats
+    weights: Floats
+    point: Point
+    signs: Floats | None = None  # with two classes, the sign that each weight must have: 0 for either, NaN for neither
+
+    @classmethod
+    def start(
+        cls, examples: Examples, shares: Floats, ridges: Floats, weights: Floats, signs: Floats | None = None
+    ) -> "Regression":
+        if signs is not None:
+            weights = np.where(weights * signs >= 0, weights, 0.0)
+        return cls(examples, shares, ridges, weights, Point.at(weights @ shares, examples), signs)
+
+    @classmethod
+    def base_rate(cls, examples: Examples) -> "Regression":
+        logs = np.log(examples.class_weights + 1e-9)[:, None]
+        weights = logs[1:] - logs[:1] if examples.n_classes == 2 else logs - logs.mean()
+        return cls.start(examples, np.ones((1, len(examples))), np.array([START_RIDGE]), weights)
+
+    @cached_property
+    def loss(self) -> float:
+        return self.point.deviance + float((self.weights**2 @ self.ridges).sum())
+
+    @cached_property
+    def grams(self) -> Floats:
+        """Each channel's block of the Hessian, without the ridge."""
+        return np.array([(self.shares * h) @ self.shares.T for h in self.point.h])
+
+    @cached_property
+    def covariances(self) -> Floats:
+        return np.linalg.inv(self.grams + np.diag(self.ridges))
+
+    def solved(self, tolerance: float = 0.3) -> "Regression":
+        """Take Newton steps until the next would gain less deviance than the tolerance."""
+        fit = self
+        for _ in range(MAX_STEPS):
+            gradient = fit.point.g @ fit.shares.T - fit.weights * fit.ridges
+            step = fit._newton_step(gradient)
+            if np.vdot(step, gradient) < tolerance:
+                break
+            for _ in range(MAX_STEPS):
+                trial = Regression.start(fit.examples, fit.shares, fit.ridges, fit.weights + step, fit.signs)
+                if trial.loss <= fit.loss:
+                    break
+                step = step / 2
+            else:
+                break
+            fit = trial
+        return fit
+
+    def _newton_step(self, gradient: Floats) -> Floats:
+        """Solve by conjugate gradients, with each channel's own block as the preconditioner."""
+        if self.signs is not None:
+            return self._bounded_step(gradient[0], self.signs)[None]
+        direction = search = self._by_blocks(gradient)
+        if len(gradient) == 1:
+            return direction
+        step, residual, p = np.zeros_like(gradient), gradient, self.point.p
+        size = first = np.vdot(residual, search)
+        for _ in range(MAX_STEPS):
+            if size <= 1e-3 * first:
+                break
+            change = direction @ self.shares
+            change -= np.einsum("kn,kn->n", p, change)
+            change *= p
+            change *= self.examples.weights
+            curved = change @ self.shares.T + direction * self.ridges
+            length = size / np.vdot(direction, curved)
+            step, residual = step + length * direction, residual - length * curved
+            search = self._by_blocks(residual)
+            previous, size = size, np.vdot(residual, search)
+            direction = search + size / previous * direction
+        return step
+
+    def _bounded_step(self, gradient: Floats, signs: Floats) -> Floats:
+        """Hold at zero the weights that are there and would cross it."""
+        at_bound, hessian = (self.weights[0] == 0) & (signs != 0), self.grams[0] + np.diag(self.ridges)
+        free = ~at_bound | (gradient * signs > 0)
+        while True:
+            step = np.zeros(len(gradient))
+            step[free] = np.linalg.solve(hessian[free][:, free], gradient[free])
+            if not (crossing := at_bound & (step * signs < 0)).any():
+                return step
+            free &= ~crossing
+
+    def _by_blocks(self, gradient: Floats) -> Floats:
+        step: Floats = (self.covariances @ gradient[:, :, None])[:, :, 0]
+        # Adding the same to every class changes no chance, so the weights stay centred.
+        return step if len(step) == 1 else step - step.mean(0)
+
+    def whitened(self) -> Floats:
+        """For each row and channel: the residual that the terms leave, then h times the terms made orthonormal."""
+        (n_channels, n_rows), n_terms = self.point.g.shape, len(self.shares)
+        factors = np.linalg.inv(np.linalg.cholesky(self.grams + self._jitter * np.eye(n_terms)))
+        rows = np.empty((n_rows, n_channels, (n_terms // LANES + 1) * LANES))
+        mixing = np.zeros((rows.shape[2], n_terms))
+        for k, (factor, g, h) in enumerate(zip(factors, self.point.g, self.point.h, strict=True)):
+            mixing[0], mixing[1 : n_terms + 1] = -factor.T @ (factor @ (self.shares @ g)), factor
+            np.matmul((self.shares * h).T, mixing.T, out=rows[:, k])
+            rows[:, k, 0] += g
+        return rows
+
+    @property
+    def _jitter(self) -> float:
+        return 1e-6 + 1e-11 * float(self.grams.max())

@@ -1,0 +1,115 @@
+"""Find the line that would help a draft most."""
+
+import numpy as np
+
+from pellucid.arrays import Floats
+from pellucid.methods.rulenet import kernels
+from pellucid.methods.rulenet.bins import Bins, Layout
+from pellucid.methods.rulenet.conditions import Candidate, Pair, candidate
+from pellucid.methods.rulenet.lines import Draft, Path, opposite
+from pellucid.methods.rulenet.settings import Settings
+from pellucid.table.examples import Examples
+from pellucid.threads import Mapper
+
+# A parent's screening is reused for this many rounds, since one new line changes the residuals little.
+SCREEN_LIFE = 4
+SCREEN_STRIDE, SCAN_STRIDE = 8, 2
+MANY_COLUMNS, MANY_CLASSES = 60, 7
+UNDER_PARENTS = 250  # on a wider table, only the columns that do best alone are tried under a parent
+_NO_COUNTS = np.zeros(0)
+
+
+class Search:
+    """Each round screens (parent, column) pairs roughly, and then searches a shortlist of them exactly."""
+
+    def __init__(self, examples: Examples, settings: Settings, run: Mapper) -> None:
+        self.examples, self.settings, self.run = examples, settings, run
+        self.bins = Bins(examples, settings, run)
+        self.counts = settings.row_counts(examples)
+        self.screened: dict[Path, tuple[int, Floats]] = {}
+        self.round = 0
+        prices, n_classes = settings.prices, examples.n_classes
+        self.scale = 1 + prices.per_class * (n_classes - 1) if n_classes > 2 else 1.0
+        # The best of many columns of noise gains about twice the logarithm of their number.
+        price = prices.condition + 2 * np.log(max(1, len(self.bins.places) / MANY_COLUMNS))
+        # Noise also gains about 1 for each class's points. With few classes the other prices cover that.
+        price += 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale
+        self.terms = [self._terms(price), self._terms(price + prices.parent)]
+        self.every = self.promising = Layout.of(self.bins, np.arange(len(self.bins.columns)))
+
+    def _terms(self, price: float) -> Floats:
+        prices = self.settings.prices
+        scaled = self.scale * np.array([price, prices.searched_cut, prices.width_credit])
+        return np.append(scaled, [prices.step_ridge, prices.ramp_ridge, self.settings.min_rows])
+
+    def best(self, draft: Draft, hint: Path = ()) -> Candidate | None:
+        """The best line to add, if any pays. The hint is a line whose parent and column deserve a look."""
+        self.round += not hint
+        rows, h = draft.fit.whitened(), draft.fit.point.h
+        parents = self._parents(draft)
+        self._screen(draft, parents, np.ascontiguousarray(rows[:, :, 0].T), h)
+        shortlist = self._shortlist(draft, parents, hint)
+        shares = {parent: draft.share(parent) for parent in {parent for parent, _ in shortlist}}
+        pairs = [Pair(parent, shares[parent], self.bins.columns[k], rows, h) for parent, k in shortlist]
+        found = list(self.run(self._scan, zip(pairs, (k for _, k in shortlist), strict=True)))
+        nets = np.array([best[:, kernels.NET] for best in found]).max(1).round(6)
+        for (parent, k), net in zip(shortlist, nets, strict=True):
+            self.screened[parent][1][k] = net
+        for k in np.argsort(-nets, kind="stable")[: np.count_nonzero(nets > 0)]:
+            line = candidate(pairs[k], found[k], self.examples, self.settings, self.scale)
+            if not self.settings.min_rows or line.share @ self.counts >= self.settings.min_rows:
+                return line
+        return None
+
+    def _parents(self, draft: Draft) -> list[Path]:
+        paths = [*draft.paths, *map(opposite, draft.turnable)]
+        return [path for path in paths if len(path) < self.settings.max_depth]
+
+    def _screen(self, draft: Draft, parents: list[Path], g: Floats, h: Floats) -> None:
+        bins = self.bins
+
+        def screen(parent: Path) -> Floats:
+            share, terms = draft.share(parent), self.terms[bool(parent)]
+            places, codes, starts, centers, options = self.promising if parent else self.every
+            nets = np.full(len(bins.columns), -np.inf)
+            nets[places] = kernels.screen(codes, starts, centers, options, share, g, h, SCREEN_STRIDE, terms)
+            # A column appears once on a path, so no line is implied by its parent.
+            nets[[place for condition in parent for place in bins.places[condition.column]]] = -np.inf
+            return nets.round(6)
+
+        stale = [
+            p for p in parents if not p or p not in self.screened or self.screened[p][0] + SCREEN_LIFE <= self.round
+        ]
+        for parent, nets in zip(stale, self.run(screen, stale), strict=True):
+            self.screened[parent] = self.round, nets
+        if len(bins.columns) > UNDER_PARENTS and self.round % SCREEN_LIFE == 1:
+            used = [place for path in draft.paths[1:] for place in bins.places[path[-1].column]]
+            best = np.argsort(-self.screened[()][1], kind="stable")[:UNDER_PARENTS]
+            self.promising = Layout.of(bins, np.union1d(best, used).astype(np.intp))
+
+    def _shortlist(self, draft: Draft, parents: list[Path], hint: Path) -> list[tuple[Path, int]]:
+        half, n_columns, places = (
+            self.settings.shortlist // (4 if hint else 2),
+            len(self.bins.columns),
+            self.bins.places,
+        )
+        nets = np.concatenate([self.screened[parent][1] for parent in parents])
+        # Screening underrates a second condition on a column in use, since it overlooks the first.
+        used = list({place for path in draft.paths[1:] for place in places[path[0].column]})
+        nets[used] += 2 * (nets[used] + self.terms[0][0] + self.terms[0][1])
+        top = np.argsort(-nets[:n_columns], kind="stable")[:half].tolist()
+        hopeful = n_columns + np.flatnonzero(nets[n_columns:] > -self.scale)
+        below = hopeful[np.argsort(-nets[hopeful], kind="stable")[:half]].tolist()
+        pairs = [(parents[k // n_columns], k % n_columns) for k in top + below]
+        hinted = [(hint[:-1], place) for place in places[hint[-1].column]] if hint else []
+        return pairs + [pair for pair in hinted if pair not in pairs]
+
+    def _scan(self, item: tuple[Pair, int]) -> Floats:
+        pair, place = item
+        binned, rows = pair.binned, pair.rows.reshape(len(pair.rows), -1)
+        stride, terms = SCAN_STRIDE if len(binned.centers) > 17 else 1, self.terms[bool(pair.parent)]
+        counts = _NO_COUNTS
+        if self.settings.min_rows:
+            counts = np.bincount(binned.codes, pair.share * self.counts, len(binned.centers)).astype(float)
+        options = self.bins.options[place]
+        return kernels.scan(binned.codes, binned.centers, options, pair.share, rows, pair.h, counts, stride, terms)

@@ -1,0 +1,1 @@
+"""A dense network that is simplified into rules."""

@@ -1,0 +1,93 @@
+"""Simplify a model that is already fitted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from pellucid.errors import PellucidError
+from pellucid.estimators.parameters import as_data, generator
+from pellucid.methods.transparent.estimator import MAX_ROWS, checked_wishes, selection_split
+from pellucid.methods.transparent.importing import import_perceptron, perceptron_of
+from pellucid.model import Model
+from pellucid.network.summaries import summarize
+from pellucid.network.tally import line_rows
+from pellucid.pruning import plan
+from pellucid.pruning.bench import Bench
+from pellucid.spec.model import Edit, Spec
+from pellucid.spec.privacy import redacted
+from pellucid.table.frames import as_frame
+from pellucid.table.labelled import class_codes, read_examples
+from pellucid.threads import one_blas_thread
+
+
+def simplify(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    min_accuracy: float | None = None,
+    max_fan_in: int | None = None,
+    max_conditions: int | None = None,
+    rule_form: str = "auto",
+    weight_set: Sequence[float] = plan.Wishes.weight_set,
+    validation: tuple[Any, Any] | None = None,
+    validation_fraction: float = 0.25,
+    random_state: Any = 0,
+) -> Model:
+    """Give a smaller model that reads as rules. The one passed in is left as it is.
+
+    `model` is any fitted Pellucid model, or scikit-learn's MLPClassifier, alone or in a pipeline behind a scaler.
+    The steps retrain on X and y. They are judged on `validation`, a pair (X, y) that is best made of rows that the
+    model never saw, or else on a share of X that they set aside. The rest is as in TransparentNetClassifier.
+    """
+    wishes, rng = (
+        checked_wishes(min_accuracy, max_fan_in, max_conditions, rule_form, weight_set),
+        generator(random_state),
+    )
+    spec = model.spec if isinstance(model, Model) else _imported(model, X, y)
+    if spec.recipe.parameters.get("monotone"):
+        raise PellucidError(
+            "Retraining would not keep this model monotone. Fit it again with a smaller max_conditions."
+        )
+    examples = read_examples(X, y, sample_weight, spec.columns, spec.network.columns, spec.classes)
+    if validation is None:
+        training, held_out = selection_split(examples, validation_fraction, rng)
+    else:
+        held_out = read_examples(*validation, None, spec.columns, spec.network.columns, spec.classes)
+        training, held_out = examples.capped(MAX_ROWS, rng), held_out.capped(MAX_ROWS, rng)
+    with one_blas_thread():
+        bench = Bench(spec.network, training, held_out, rng)
+        bench.adopt(spec.network)
+        result = plan.simplify(bench, wishes, like=spec.network)
+    parameters = {**vars(wishes), "validation_fraction": validation_fraction}
+    seeded = isinstance(random_state, int)
+    edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
+    replayable = spec.recipe.replayable and seeded and validation is None
+    simpler = replace(
+        spec,
+        network=result.network,
+        remarks=result.remarks,
+        outline=(),
+        base_rates=(),
+        class_rows=tuple(examples.class_weights.tolist()),
+        line_rows=line_rows(result.network, examples),
+        summaries=summarize(result.network, examples),
+        recipe=replace(
+            spec.recipe,
+            edits=(*spec.recipe.edits, edit),
+            replayable=replayable,
+            weighted=spec.recipe.weighted or sample_weight is not None,
+        ),
+    )
+    return Model(redacted(simpler, examples))
+
+
+def _imported(estimator: Any, X: Any, y: Any) -> Spec:
+    classes = perceptron_of(estimator).classes_
+    codes = class_codes(y, classes.tolist())
+    name = getattr(y, "name", None)
+    class_rows = np.bincount(codes[codes >= 0], minlength=len(classes)).astype(float)
+    return import_perceptron(estimator, as_frame(X), name if isinstance(name, str) and name else "class", class_rows)
