@@ -7,7 +7,8 @@ import numpy as np
 from measure import SHARED, report
 from threadpoolctl import threadpool_limits
 
-from pellucid.methods.expansion.estimator import PAPER, ExpansionNetClassifier
+from pellucid import ExpansionNetClassifier
+from pellucid.estimators.expansion import PAPER
 
 # Prechelt (1994), tables 3, 8 and 10: the least mean test error among linear, pivot and no-shortcut networks.
 PRECHELT = {"cancer1": 1.38, "card1": 13.37, "diabetes1": 24.10, "glass1": 32.70, "heart1": 19.72, "horse1": 26.65}

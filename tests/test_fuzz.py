@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 from saved_forms import SAVED
-from test_format_1 import FILES, MODELS, ROWS
+from saved_models import FILES, MODELS, ROWS
 
 import pellucid
 from pellucid.errors import PellucidError

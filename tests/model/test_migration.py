@@ -1,19 +1,15 @@
 """Model files of format 1, with the predictions that they gave when they were saved. Never write them again."""
 
 import json
-from pathlib import Path
 
 import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from saved_models import FILES, MODELS, ROWS
 
 import pellucid
 from pellucid.methods.registry import METHODS
-
-MODELS = Path(__file__).with_name("models")
-FILES = sorted(MODELS.glob("*.json"))
-ROWS = pd.read_csv(MODELS / "rows.csv")
 
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 

@@ -5,9 +5,9 @@ from sklearn.metrics import log_loss
 from tables import mixed_table
 
 import pellucid
-from pellucid import progress
+from pellucid import ExpansionNetClassifier, progress
 from pellucid.errors import PellucidError
-from pellucid.methods.expansion.estimator import PAPER, ExpansionNetClassifier
+from pellucid.estimators.expansion import PAPER
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 

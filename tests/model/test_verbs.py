@@ -24,7 +24,7 @@ def saved(tmp_path):
 
 
 def test_the_published_schema_is_current():
-    assert json.loads((Path(__file__).parents[1] / "docs/model.schema.json").read_text()) == file.json_schema()
+    assert json.loads((Path(__file__).parents[2] / "docs/model.schema.json").read_text()) == file.json_schema()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,9 @@
+"""The model files that releases saved, and the rows that they were tried on."""
+
+from pathlib import Path
+
+import pandas as pd
+
+MODELS = Path(__file__).with_name("models")
+FILES = sorted(MODELS.glob("*.json"))
+ROWS = pd.read_csv(MODELS / "rows.csv")
