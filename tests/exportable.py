@@ -10,7 +10,8 @@ from pellucid.errors import PellucidWarning
 from pellucid.methods.registry import estimator_for
 from pellucid.model import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
-from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
+from pellucid.network.conditions import Blank, Category, Code, Ramp, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.categories import known_spellings
@@ -84,14 +85,15 @@ def _pick(rng, options):
 def _condition(rng):
     column, blank, negated = int(rng.integers(5)), _pick(rng, [0.0, 1.0, 0.37]), bool(rng.integers(2))
     if rng.random() < 0.15:
-        return Blank(column, negated, code=_pick(rng, [None, SPECIAL]) if column == 1 else None)
+        code = _pick(rng, [None, SPECIAL]) if column == 1 else None
+        return Blank(column, negated) if code is None else Code(column, code, negated)
     if column > 2:
         return Category(column, tuple(sorted(rng.permutation(4)[: rng.integers(1, 3)].tolist())), negated, blank)
     cut = _pick(rng, [CUTS, [0.0, 2.0, 4.5], [-400.0, 18262.0, 18262.5]][column])
-    low, high = float(negated), float(not negated)
-    jump = Piecewise((Knot(cut, low, high, _pick(rng, ["left", "right"])),))
-    shape = _pick(rng, [jump, polyline((cut, low), (cut + 3, high))])
-    return Number(column, shape, blank, special=(SPECIAL,) if column == 1 else ())
+    special = (SPECIAL,) if column == 1 else ()
+    jump = Step(column, cut, not negated, blank, special, closed=_pick(rng, ["left", "right"]))
+    zero, full = (cut + 3, cut) if negated else (cut, cut + 3)
+    return _pick(rng, [jump, Ramp(column, zero, full, blank, special)])
 
 
 def _rule_network(rng, n_classes):

@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from pellucid import Model
 from pellucid.diagrams.network_parts import wrapped
 from pellucid.diagrams.svg import text_width
-from pellucid.network.activations import RECTIFIER, polyline, step
-from pellucid.network.graph import Category, Network, Number, Unit, weighted_sum
+from pellucid.network.activations import RECTIFIER
+from pellucid.network.conditions import Category, Ramp, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.schema import Column
 
 COLUMNS = (Column("age", "number"), Column("region", "category", ("north", "south")))
-OLD, SOUTH = Number(0, polyline((20, 0), (80, 1))), Category(1, (1,))
+OLD, SOUTH = Ramp(0, 20, 80), Category(1, (1,))
 CARD = Scorecard((0, -7), (Line(OLD, None, (0, 31)), Line(SOUTH, 0, (0, -12.5))))
 LAYERS = Network(
     (
@@ -66,9 +67,9 @@ def test_points_stand_under_their_class():
     assert xs["c0"] < xs["+11"] < xs["c1"] < xs["+22"] < xs["c2"] < xs["+13"]
 
 
-@pytest.mark.parametrize(("shape", "rises"), [(OLD.activation, True), (step(50, 1, 0), False)])
-def test_a_plot_goes_the_way_of_its_condition(shape, rises):
-    card = Scorecard((0, 0), (Line(Number(0, shape), None, (0, 5)),))
+@pytest.mark.parametrize(("condition", "rises"), [(OLD, True), (Step(0, 50, above=False), False)])
+def test_a_plot_goes_the_way_of_its_condition(condition, rises):
+    card = Scorecard((0, 0), (Line(condition, None, (0, 5)),))
     (plot,) = found(model_of(card.network()).draw(), "polyline")
     ys = [float(point.split(",")[1]) for point in plot.get("points").split()]
     assert (ys[-1] < ys[0]) == rises
@@ -107,7 +108,7 @@ def test_names_stay_text_and_nothing_refers_elsewhere(network):
 @pytest.mark.parametrize(("width", "depth", "n_classes"), [(150, 2, 7), (2, 300, 2), (20, 1, 40)])
 def test_a_large_network_is_summarised(width, depth, n_classes):
     rng = np.random.default_rng(0)
-    nodes = [Number(0, step(cut)) for cut in range(width)]
+    nodes = [Step(0, cut) for cut in range(width)]
     for count in [width] * depth + [n_classes]:
         sources = range(len(nodes) - width, len(nodes))
         nodes += [weighted_sum(zip(sources, rng.normal(size=width), strict=True), 1, "tanh") for _ in range(count)]
@@ -118,14 +119,14 @@ def test_a_large_network_is_summarised(width, depth, n_classes):
 
 
 def test_a_summary_keeps_the_largest_weights():
-    nodes = (*(Number(0, step(cut)) for cut in range(99)), weighted_sum([]))
+    nodes = (*(Step(0, cut) for cut in range(99)), weighted_sum([]))
     network = Network((*nodes, weighted_sum([(k, k + 1.0) for k in range(99)], 1, "tanh")), (99, 100))
     weights = {int(text) for text in texts(model_of(network).draw()) if text.startswith("+")}
     assert weights == set(range(70, 100))
 
 
 def test_a_summary_never_shows_part_of_a_short_and():
-    nodes = [Number(0, step(cut)) for cut in range(90)]
+    nodes = [Step(0, cut) for cut in range(90)]
     nodes += [Unit((k, k + 1, k + 2), join="product") for k in range(0, 90, 3)]
     nodes += [weighted_sum([]), weighted_sum([(k, 2.0) for k in range(90, 120)])]
     shown = texts(model_of(Network(tuple(nodes), (120, 121))).draw())
@@ -149,7 +150,7 @@ def test_a_committee_shows_the_members_in_use_and_the_combiner():
 
 
 def test_a_long_page_is_cut_and_says_so():
-    card = Scorecard((0, 0), tuple(Line(Number(0, step(cut)), None, (0, 1)) for cut in range(90)))
+    card = Scorecard((0, 0), tuple(Line(Step(0, cut), None, (0, 1)) for cut in range(90)))
     drawing = model_of(card.network()).draw()
     assert texts(drawing).count("age") == 40
     assert "the first 40 of 90 lines" in drawing

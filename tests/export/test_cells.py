@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from pellucid import RuleNetClassifier
 from pellucid.errors import PellucidError
 from pellucid.model import Model
-from pellucid.network.activations import polyline, step
-from pellucid.network.graph import Category, Number
+from pellucid.network.conditions import Category, Ramp, Step
+from pellucid.network.graph import Number
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.network.summaries import Bins, Summaries, Summary
 from pellucid.table.rounding import widened
@@ -72,7 +72,7 @@ def card(column, *conditions):
 
 def gauge(kind="number", **options):
     """A model whose chance tells numbers of any ordinary size apart."""
-    ramps = (Number(0, polyline((-size, 0.0), (size, 1.0)), 0.1) for size in (1.0, 1e2, 1e4, 1e6, 1e8))
+    ramps = (Ramp(0, -size, size, 0.1) for size in (1.0, 1e2, 1e4, 1e6, 1e8))
     summaries = Summaries((Summary(0, 30.0, Bins((1.0,)), low=5.0, high=90.0),))
     return Model(replace(card(Column("x", kind, **options), *ramps).spec, summaries=summaries))
 
@@ -161,13 +161,13 @@ def test_truth_values_in_onnx(levels):
 
 
 def test_infinity_in_onnx_is_a_very_large_number():
-    model = card(Column("x", "number"), Number(0, step(1.0), 0.5), Number(0, "gaussian"))
+    model = card(Column("x", "number"), Step(0, 1.0, blank=0.5), Number(0, "gaussian"))
     found = in_onnx(model, np.array([np.inf, -np.inf, np.nan]))
     assert found.tolist() == [chance(model, cell) for cell in (1e30, -1e30, np.nan)]
 
 
 def test_a_single_on_a_cut_is_below_it(score):
-    model = card(Column("x", "number"), Number(0, step(0.3)))
+    model = card(Column("x", "number"), Step(0, 0.3))
     cell = 0.3 if score.engine == "sqlite" else np.float32(0.3)  # SQLite has only doubles
     assert score(model, cell, "REAL") == chance(model, 0.3) == chance(model, np.float32(0.3)).expected
     assert score(model, np.nextafter(np.float32(0.3), np.float32(1)), "REAL") == chance(model, 0.4)

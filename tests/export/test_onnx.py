@@ -11,7 +11,7 @@ import pytest
 from exportable import CASES, bench_model, hostile_model, model_of
 
 from pellucid import PellucidError, RuleNetClassifier
-from pellucid.network.activations import step
+from pellucid.network.conditions import Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.schema import Column
@@ -68,7 +68,7 @@ def test_fitted_labels_and_spellings_come_back(labels):
 
 
 def test_a_value_on_a_cut_is_below_it():
-    card = Scorecard((0.0, -20.0), (Line(Number(0, step(0.012)), None, (0.0, 40.0)),))
+    card = Scorecard((0.0, -20.0), (Line(Step(0, 0.012), None, (0.0, 40.0)),))
     X = pd.DataFrame({"x": [np.nextafter(0.012, 0), 0.012, np.nextafter(0.012, 1)]})
     assert run(model_of(card.network(), [Column("x", "number")]), X)[0].tolist() == ["no", "no", "yes"]
 

@@ -18,8 +18,9 @@ from pellucid import RuleNetClassifier
 from pellucid.export import readers
 from pellucid.export.forms import number_form
 from pellucid.model import Model
-from pellucid.network.activations import Knot, Piecewise, step
-from pellucid.network.graph import Category, Network, Number, Unit, weighted_sum
+from pellucid.network.activations import Knot, Piecewise
+from pellucid.network.conditions import Category, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.categories import match_levels
 from pellucid.table.schema import BLANK, UNSEEN, Column
@@ -86,7 +87,7 @@ def test_fitted_labels_and_merged_spellings_come_back(labels):
 
 
 def test_a_value_on_a_cut_is_below_it():
-    predict = exported(one_line(Number(0, step(0.012)), Column("x", "number")))["predict"]
+    predict = exported(one_line(Step(0, 0.012), Column("x", "number")))["predict"]
     assert [predict({"x": x}) for x in (np.nextafter(0.012, 0), 0.012, np.nextafter(0.012, 1))] == ["no", "no", "yes"]
 
 
@@ -112,7 +113,7 @@ def test_names_stay_data(text):
 
 
 def test_the_page_is_a_comment():
-    model = one_line(Number(0, step(10.0)), Column("Возраст", "number"))
+    model = one_line(Step(0, 10.0), Column("Возраст", "number"))
     assert all(f"# {line}".rstrip() in model.to_python() for line in str(model.rules()).splitlines())
 
 
@@ -151,14 +152,14 @@ def test_blanks(blank):
     ],
 )
 def test_numbers_are_read_as_in_training(cell, decimal, unit, number):
-    model = one_line(Number(0, step(number)), Column("x", "number", decimal=decimal, unit=unit))
+    model = one_line(Step(0, number), Column("x", "number", decimal=decimal, unit=unit))
     assert readers.read_number(cell, "x", *number_form(model.spec, 0)) == number
     assert_agrees(model, pd.DataFrame({"x": [cell]}), [{"x": cell}])
 
 
 @pytest.mark.parametrize("cell", ["about 40", "1,234", "1_000", "70 lb", "inf", "1e999", -np.inf, True, date.min])
 def test_stray_cells_are_refused(cell):
-    predict = exported(one_line(Number(0, step(1.0)), Column("age", "number", unit="kg")))["predict"]
+    predict = exported(one_line(Step(0, 1.0), Column("age", "number", unit="kg")))["predict"]
     with pytest.raises(ValueError, match=r"Column 'age' (holds numbers, but the row has|has infinity)"):
         predict({"age": cell})
 

@@ -18,8 +18,9 @@ from pellucid import RuleNetClassifier
 from pellucid.cli import main
 from pellucid.errors import PellucidError
 from pellucid.model import Model
-from pellucid.network.activations import Knot, Piecewise, step
-from pellucid.network.graph import Category, Network, Number, Unit, weighted_sum
+from pellucid.network.activations import Knot, Piecewise
+from pellucid.network.conditions import Category, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.schema import Column
 
@@ -47,7 +48,7 @@ def lines_model(columns, *conditions, **options):
 
 
 def over(cut, kind="number", name="x", **options):
-    return lines_model([Column(name, kind, **options)], Number(0, step(cut), 0.5))
+    return lines_model([Column(name, kind, **options)], Step(0, cut, blank=0.5))
 
 
 def levels_model(*levels, **options):
@@ -56,7 +57,7 @@ def levels_model(*levels, **options):
 
 
 def wide_model(n_inputs):
-    nodes = [Number(0, step(float(k))) for k in range(n_inputs)]
+    nodes = [Step(0, float(k)) for k in range(n_inputs)]
     nodes += [weighted_sum(((k, 0.001) for k in range(n_inputs)), 0, "gaussian"), Unit(tuple(range(300)), join="max")]
     return model_of(Network(tuple(nodes), (n_inputs, n_inputs + 1)), [Column("x", "number")])
 
@@ -215,7 +216,7 @@ def test_names_of_tables(db):
 def test_names_that_collide(db):
     long = "ю" * 40
     names = ["prediction", "Top Score", "t", "points for no", long]
-    conditions = [Number(k, step(cut)) for k in range(5) for cut in (0.0, 1.0)]
+    conditions = [Step(k, cut) for k in range(5) for cut in (0.0, 1.0)]
     model = lines_model([Column(name, "number") for name in names], *conditions, classes=(f"{long}a", f"{long}b"))
     X = pd.DataFrame(np.random.default_rng(0).normal(-1, 2, (30, 5)), columns=names)
     assert agree(db, model, X).columns.is_unique
@@ -227,7 +228,7 @@ def test_names_that_collide(db):
 @pytest.mark.parametrize(("dialect", "names"), [("duckdb", ["a", "A"]), ("postgres", ["a" * 63, "a" * 64])])
 def test_columns_that_an_engine_confuses_are_refused(dialect, names):
     with pytest.raises(PellucidError, match="have the same name"):
-        lines_model([Column(name, "number") for name in names], Number(1, step(0.0))).to_sql("loans", dialect)
+        lines_model([Column(name, "number") for name in names], Step(1, 0.0)).to_sql("loans", dialect)
 
 
 def test_a_rule_network_reads_like_its_page():

@@ -10,6 +10,8 @@ from saved_models import FILES, MODELS, ROWS
 
 import pellucid
 from pellucid.methods.registry import METHODS
+from pellucid.network.conditions import Code, Ramp, Step
+from pellucid.network.graph import Number
 
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 
@@ -26,12 +28,24 @@ def test_it_predicts_what_it_did(path):
     np.testing.assert_allclose(model.predict_proba(ROWS), saved, rtol=1e-9, atol=1e-12)
 
 
+def as_format_1(node):
+    if isinstance(node, Step | Ramp):
+        node = Number(node.column, node.activation, node.blank, name=node.name, special=node.special)
+    return json.loads(msgspec.json.encode(node)) | ({"type": "blank"} if isinstance(node, Code) else {})
+
+
 @each_file
 def test_nothing_in_it_is_lost(path):
-    opened = json.loads(msgspec.json.encode(pellucid.load(path).spec))
+    spec = pellucid.load(path).spec
+    opened = json.loads(msgspec.json.encode(spec))
+    opened["network"]["nodes"] = [as_format_1(node) for node in spec.network.nodes]
     for column in opened["columns"]:
         column.pop("short_years", None)
-    assert opened == json.loads(path.read_bytes()) | {"format": 2}
+    saved = json.loads(path.read_bytes()) | {"format": 2}
+    for tree in (opened, saved):
+        # A default may be written or left out.
+        tree["network"]["nodes"] = [{"blank": 0.0} | node for node in tree["network"]["nodes"]]
+    assert opened == saved
 
 
 def test_a_date_column_with_an_order_still_reads_short_years(tmp_path):

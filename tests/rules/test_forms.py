@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from pellucid import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
-from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
+from pellucid.network.conditions import Blank, Category, Ramp, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.schema import Column
 
@@ -22,8 +23,8 @@ TESTS = (
     Category(0, (0,)),
     Category(0, (1, 2), negated=True, blank=1.0),
     Category(1, (0,), blank=1.0),
-    Number(2, step(4.0)),
-    Number(2, step(6.0, 1.0, 0.0), blank=1.0),
+    Step(2, 4.0),
+    Step(2, 6.0, above=False, blank=1.0),
     Blank(3),
 )
 NUMBERS = (
@@ -31,7 +32,7 @@ NUMBERS = (
     Number(3, blank=0.5),
     Number(3, "tanh", center=1.5, scale=2.0),
     Number(3, polyline((0.0, 0.0), (1.0, 1.0), (2.0, 0.0)), center=-1.0),
-    Number(2, polyline((3.0, 1.0), (7.0, 0.0)), blank=0.25),
+    Ramp(2, 7.0, 3.0, blank=0.25),
 )
 BAND = Piecewise((Knot(1.5, 0.0, 1.0, "right"), Knot(2.5, 1.0, 0.0)))
 STAIRS = Piecewise((Knot(-1.0, -0.5, 0.25), Knot(1.0, 0.25, 2.0, "right")))

@@ -13,8 +13,8 @@ import pellucid
 from pellucid import PellucidError, PellucidWarning, RuleNetClassifier
 from pellucid.cli import main
 from pellucid.model import Model
-from pellucid.network.activations import polyline, step
-from pellucid.network.graph import Blank, Category, Network, Number, Unit, weighted_sum
+from pellucid.network.conditions import Category, Code, Ramp, Step
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
@@ -25,7 +25,7 @@ from pellucid.table.schema import Column, Table
 
 COLUMNS = (Column("debt", "number"), Column("late", "number"), Column("home", "category", ("own", "rent", "other")))
 ROWS = np.array(list(itertools.product(range(20), [-7, 0, 1, 2, 3], range(3))))
-DEBT, LATE, RENT = Number(0, polyline((5, 0), (15, 1))), Number(1, step(1), special=(-7.0,)), Category(2, (1,))
+DEBT, LATE, RENT = Ramp(0, 5, 15), Step(1, 1, special=(-7.0,)), Category(2, (1,))
 
 
 def model_of(network):
@@ -39,7 +39,7 @@ def model_of(network):
 
 @pytest.fixture(scope="module")
 def loans():
-    lines = [(DEBT, None, 40), (RENT, 0, 30), (LATE, None, 20), (Blank(1, code=-7.0), None, -50)]
+    lines = [(DEBT, None, 40), (RENT, 0, 30), (LATE, None, 20), (Code(1, -7.0), None, -50)]
     return model_of(Scorecard((0, -35), tuple(Line(c, p, (0, points)) for c, p, points in lines)).network())
 
 
@@ -54,7 +54,7 @@ def test_reasons_are_points_less_their_training_mean(loans):
 
 
 def test_ties_go_in_page_order_and_names_are_the_users():
-    lines = (Line(Number(0, step(9)), None, (0, 8), "Much debt"), Line(Number(1, step(1)), None, (0, 4 / 0.6)))
+    lines = (Line(Step(0, 9), None, (0, 8), "Much debt"), Line(Step(1, 1), None, (0, 4 / 0.6)))
     found = model_of(Scorecard((0, 0), lines).network()).explain({"debt": 12, "late": 3}, 2)
     assert found.iloc[0, 3:].tolist() == ["Much debt", 4, "late", 4]
 
@@ -71,7 +71,7 @@ def test_an_account_adds_up(loans):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_change_flips_and_none_is_smaller(seed, monkeypatch):
     rng, n_classes = np.random.default_rng(seed), 2 + seed % 2
-    shape = [(DEBT, None), (RENT, 0), (LATE, None), (Number(0, step(12)), 2), (Blank(1, code=-7.0), None), (RENT, None)]
+    shape = [(DEBT, None), (RENT, 0), (LATE, None), (Step(0, 12), 2), (Code(1, -7.0), None), (RENT, None)]
     lines = tuple(Line(c, parent, tuple(rng.integers(-30, 30, n_classes).tolist())) for c, parent in shape)
     model = model_of(Scorecard((0,) * n_classes, lines).network())
     if n_classes == 2:
@@ -122,7 +122,7 @@ def test_summaries_are_weighted_and_hold_no_extreme():
     rng = np.random.default_rng(0)
     values, weights = np.append(rng.lognormal(size=699), np.nan), rng.integers(1, 4, 700)
     examples = Examples(Table(COLUMNS[:1], (values,), 700), np.zeros(700, int), weights * 1.0, 2)
-    network = Scorecard((0, 0), (Line(Number(0, polyline((0, 0), (3, 1))), None, (0, 40)),)).network()
+    network = Scorecard((0, 0), (Line(Ramp(0, 0, 3), None, (0, 40)),)).network()
     found = summarize(network, examples)
     rows = examples.take(np.repeat(np.arange(700), weights))
     assert found == summarize(network, Examples(rows.table, rows.y, np.ones(len(rows)), 2))

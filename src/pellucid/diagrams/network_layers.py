@@ -24,7 +24,6 @@ from pellucid.errors import counted
 from pellucid.network.activations import Piecewise
 from pellucid.network.graph import Input, Network, Number, Unit
 from pellucid.network.ranges import ranges
-from pellucid.network.scorecard import is_condition
 from pellucid.rules import wording
 from pellucid.rules.terms import unit_names
 from pellucid.spec import Spec
@@ -105,7 +104,7 @@ def _join(unit: Unit, logical: bool) -> str:
 
 
 def _symptom(node: Input, spec: Spec) -> Box:
-    if not isinstance(node, Number) or is_condition(node):
+    if not isinstance(node, Number):
         return condition_box(node, spec.columns, node.name)
     column, shape = spec.columns[node.column], node.activation
 
@@ -119,7 +118,7 @@ def _symptom(node: Input, spec: Spec) -> Box:
         elif shape == "square":
             detail = f"squared distance from {value(node.center)}, in units of {short(node.scale)}"
     elif isinstance(shape, Piecewise):
-        ends = dict.fromkeys(value(node.center + node.scale * knot.x) for knot in (shape.knots[0], shape.knots[-1]))
+        ends = dict.fromkeys(map(value, (node.knots[0], node.knots[-1])))
         detail = f"{'from' if len(ends) > 1 else 'turns at'} {' to '.join(ends)}"
     else:
         detail = f"less {value(node.center)}, over {short(node.scale)}" if node.center or node.scale != 1 else ""

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from pellucid.diagrams import svg
 from pellucid.diagrams.svg import LINE_HEIGHT
 from pellucid.network.activations import Activation, Piecewise
-from pellucid.network.graph import Input, Number
+from pellucid.network.conditions import Condition, Ramp, Step
 from pellucid.network.scoring import activated
 from pellucid.rules import wording
 from pellucid.table.schema import Column
@@ -76,10 +76,10 @@ class Box:
         return svg.element("g", "".join(parts))
 
 
-def condition_box(condition: Input, columns: tuple[Column, ...], name: str = "") -> Box:
+def condition_box(condition: Condition, columns: tuple[Column, ...], name: str = "") -> Box:
     column = columns[condition.column].name
     test = wording.condition_text(condition, columns).removeprefix(f"{column} ")
-    shape = condition.activation if isinstance(condition, Number) else "identity"
+    shape: Activation = condition.activation if isinstance(condition, Step | Ramp) else "identity"
     return Box(name, (column, test), shape) if name else Box(column, (test,), shape)
 
 

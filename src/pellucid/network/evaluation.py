@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Generic, Literal, TypeVar
 
 from pellucid.network.activations import EXP_LIMIT, RECIPROCAL_GUARD, Activation, Knot, Piecewise
-from pellucid.network.graph import Blank, Category, Input, Network, Unit
+from pellucid.network.conditions import Blank, Category, Code
+from pellucid.network.graph import Input, Network, Number, Unit
 
 T = TypeVar("T")
 Relation = Literal[">", ">=", "=="]
@@ -105,17 +106,16 @@ def read(node: Input, backend: Backend[T]) -> T:
     """The value of an input."""
     blank = backend.is_blank(node.column)
     if isinstance(node, Blank):
-        yes, no = float(not node.negated), float(node.negated)
-        if node.code is None:
-            return backend.choose(blank, yes, no)
-        return backend.choose(
-            blank, no, backend.choose(backend.compare(backend.number(node.column), "==", node.code), yes, no)
-        )
+        return backend.choose(blank, float(not node.negated), float(node.negated))
+    if isinstance(node, Code):
+        holds = backend.compare(backend.number(node.column), "==", node.code)
+        return backend.choose(blank, node.if_blank, backend.choose(holds, float(not node.negated), float(node.negated)))
     if isinstance(node, Category):
         value = backend.choose(backend.is_among(node.column, node.levels), float(not node.negated), float(node.negated))
     else:
-        x = backend.add([(1.0, backend.number(node.column))], -node.center)
-        value = activate(node.activation, x if node.scale == 1 else backend.divide(x, node.scale), backend)
+        center, scale = (node.center, node.scale) if isinstance(node, Number) else (0.0, 1.0)
+        x = backend.add([(1.0, backend.number(node.column))], -center)
+        value = activate(node.activation, x if scale == 1 else backend.divide(x, scale), backend)
         for code in node.special:
             value = backend.choose(backend.compare(backend.number(node.column), "==", code), node.blank, value)
     return backend.choose(blank, node.blank, value)

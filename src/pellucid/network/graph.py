@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from pellucid.network.activations import Activation, Record
+from pellucid.network.activations import Activation, Piecewise, Record
+from pellucid.network.conditions import Condition
 
 
 class Number(Record, frozen=True, tag="number"):
@@ -19,24 +20,11 @@ class Number(Record, frozen=True, tag="number"):
     name: str = ""
     special: tuple[float, ...] = ()  # codes that are no quantities: they give what a blank gives
 
-
-class Category(Record, frozen=True, tag="category"):
-    """The input that is 1 where the column has one of these levels; if negated, where it has any other value."""
-
-    column: int
-    levels: tuple[int, ...]
-    negated: bool = False
-    blank: float = 0.0
-    name: str = ""
-
-
-class Blank(Record, frozen=True, tag="blank"):
-    """The input that is 1 where the cell is blank; if negated, where it is not."""
-
-    column: int
-    negated: bool = False
-    name: str = ""
-    code: float | None = None  # asks for this special code instead
+    @property
+    def knots(self) -> tuple[float, ...]:
+        """Where it bends or jumps, in the column's units."""
+        knots = self.activation.knots if isinstance(self.activation, Piecewise) else ()
+        return tuple(self.center + self.scale * knot.x for knot in knots)
 
 
 class Unit(Record, frozen=True, tag="unit"):
@@ -55,7 +43,7 @@ class Unit(Record, frozen=True, tag="unit"):
     form: Literal["", "table", "inequality"] = ""  # how to print it, where that is not the simplest way
 
 
-Input: TypeAlias = Number | Category | Blank
+Input: TypeAlias = Number | Condition
 Node: TypeAlias = Input | Unit
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.network.activations import Activation, Piecewise
-from pellucid.network.graph import Blank, Category, Input, Network, Node, Number, Unit
+from pellucid.network.conditions import Blank, Category, Code, Ramp, Step
+from pellucid.network.graph import Input, Network, Node, Number, Unit
 from pellucid.network.scoring import input_values
 from pellucid.table.schema import BLANK, UNSEEN, Table
 
@@ -38,10 +39,10 @@ def ranges(network: Network) -> list[Range]:
 
 
 def _range(node: Node, earlier: list[Range]) -> Range:
-    if isinstance(node, Blank | Category):
-        return Range.of(0.0, 1.0, getattr(node, "blank", 0.0))
+    if isinstance(node, Step | Category | Blank | Code):
+        return Range.of(0.0, 1.0, node.if_blank)
     shape = _range_of(node.activation)
-    if isinstance(node, Number):
+    if not isinstance(node, Unit):
         if shape.levels:
             return Range.of(*shape.levels, node.blank)
         return Range(min(shape.low, node.blank), max(shape.high, node.blank))
@@ -83,14 +84,8 @@ def combinations(network: Network, sources: list[int], known: list[Range], limit
 
 def _outcomes(column: int, tests: list[Input]) -> Floats:
     levels = [level for test in tests if isinstance(test, Category) for level in test.levels]
-    cuts = [
-        test.center + test.scale * knot.x
-        for test in tests
-        if isinstance(test, Number) and isinstance(test.activation, Piecewise)
-        for knot in test.activation.knots
-    ]
-    cuts += [test.code for test in tests if isinstance(test, Blank) and test.code is not None]
-    cuts += [code for test in tests if isinstance(test, Number) for code in test.special]
+    cuts = [x for test in tests if isinstance(test, Number | Step | Ramp) for x in (*test.knots, *test.special)]
+    cuts += [test.code for test in tests if isinstance(test, Code)]
     if levels:
         cells = np.array([*levels, UNSEEN, BLANK])
     else:

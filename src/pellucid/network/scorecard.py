@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 from msgspec.structs import replace
 
 from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Blank, Category, Input, Network, Node, Number, Unit, weighted_sum
+from pellucid.network.conditions import Category, Condition
+from pellucid.network.graph import Network, Node, Number, Unit, weighted_sum
 
 POINTS_TO_DOUBLE = 20
 
 
 @dataclass(frozen=True)
 class Line:
-    condition: Input
+    condition: Condition
     parent: int | None  # the index of an earlier line
     points: tuple[float, ...]  # for each class
     name: str = ""
@@ -76,7 +76,7 @@ def as_scorecard(network: Network) -> Scorecard | None:
             if len(node.sources) != 2 or line_at.pop(index - 1, None) is None or node.sources[0] not in line_at:
                 return None
             condition, parent = lines.pop().condition, line_at[node.sources[0]]
-        elif is_condition(node):
+        elif not isinstance(node, Number):
             condition, parent = replace(node, name=""), None
         else:
             return None
@@ -84,38 +84,6 @@ def as_scorecard(network: Network) -> Scorecard | None:
         lines.append(Line(condition, parent, tuple(column.get(index, 0.0) for column in points), node.name))
     card = Scorecard(tuple(unit.bias for unit in outputs), tuple(lines), doubling)
     return card if _in_page_order(card) and card.network() == network else None
-
-
-def is_condition(node: Input) -> bool:
-    """Tell whether an input is a category test, a blank test, or a step or ramp between 0 and 1 in the user's units."""
-    if not isinstance(node, Number):
-        return True
-    shape = node.activation
-    if not isinstance(shape, Piecewise) or node.center or node.scale != 1 or shape.slope_before or shape.slope_after:
-        return False
-    heights = [height for knot in shape.knots for height in (knot.before, knot.after)]
-    return heights in ([0, 1], [1, 0], [0, 0, 1, 1], [1, 1, 0, 0])
-
-
-def is_ramp(condition: Input) -> bool:
-    return (
-        isinstance(condition, Number)
-        and isinstance(condition.activation, Piecewise)
-        and not condition.activation.is_flat
-    )
-
-
-@lru_cache(maxsize=1024)
-def turned(condition: Input) -> Input:
-    """The opposite condition, whose share is one minus this one's."""
-    if isinstance(condition, Blank):
-        return replace(condition, negated=not condition.negated)
-    blank = round(1 - condition.blank, 12)
-    if isinstance(condition, Category):
-        return replace(condition, negated=not condition.negated, blank=blank)
-    assert isinstance(condition.activation, Piecewise)
-    knots = tuple(replace(k, before=1 - k.before, after=1 - k.after) for k in condition.activation.knots)
-    return replace(condition, activation=Piecewise(knots), blank=blank)
 
 
 def size(network: Network) -> int:

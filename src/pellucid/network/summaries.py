@@ -9,7 +9,8 @@ from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.activations import Record
-from pellucid.network.graph import Blank, Network, Number
+from pellucid.network.conditions import Code, Ramp, Step
+from pellucid.network.graph import Network, Number
 from pellucid.network.rarity import FEWEST_ROWS, real_rows
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
@@ -203,8 +204,8 @@ def _levels(column: int, table: Table, weights: Floats, total: float) -> Summary
 def _special_codes(network: Network) -> dict[int, set[float]]:
     codes: dict[int, set[float]] = {}
     for node in network.nodes:
-        if isinstance(node, Number) and node.special:
+        if isinstance(node, Number | Step | Ramp) and node.special:
             codes.setdefault(node.column, set()).update(node.special)
-        elif isinstance(node, Blank) and node.code is not None:
+        elif isinstance(node, Code):
             codes.setdefault(node.column, set()).add(node.code)
     return codes

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.network.activations import RECTIFIER, Activation, Knot, Piecewise, polyline, step
+from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Node, Number, Unit
 from pellucid.network.scoring import activated
 from pellucid.pruning.bench import Bench, View
@@ -86,7 +87,7 @@ def one_signal(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Pat
     if len(np.unique(signal)) == 2:
         gain, offset = np.polyfit(signal, values, 1)
         yield bench.patient.bypassed(index, [(source, gain)], offset)
-    elif isinstance(node, Number) and (test := _as_test(bench, node, low, top)):
+    elif isinstance(node, Number | Step | Ramp) and (test := _as_test(bench, node, low, top)):
         yield _stood_in(bench, view, index, test, signal > low)
     elif len(unit.sources) > 1:
         simple = replace(with_edges(unit, [(source, 1.0)], -(low + top) / 2), activation=step(0.0))
@@ -121,7 +122,7 @@ def best_cut(signal: Floats, high: Floats | np.ndarray, weights: Floats) -> tupl
     return float(errors[best]), float(ordered[best]), float(ordered[best + 1])
 
 
-def _as_test(bench: Bench, node: Number, low: float, high: float) -> Number | None:
+def _as_test(bench: Bench, node: Number | Step | Ramp, low: float, high: float) -> Step | None:
     """Turn a threshold on an input into a test of its column."""
     training = bench.parts[0]
     cells, signal = training.table[node.column], bench.standard.values(node, training)
@@ -130,7 +131,7 @@ def _as_test(bench: Bench, node: Number, low: float, high: float) -> Number | No
         return None
     cut = shortest(float(below.max()), float(above.min()), training.table.columns[node.column].kind == "date")
     shift, spread = bench.standard.moments.get(node, (0.0, 1.0))
-    return Number(node.column, step(cut), float((node.blank - shift) / spread > low))
+    return Step(node.column, cut, blank=float((node.blank - shift) / spread > low))
 
 
 def _stood_in(bench: Bench, view: View, index: int, node: Node, new: np.ndarray | None = None) -> Patient:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.network import scoring
-from pellucid.network.activations import Piecewise
+from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Number
 from pellucid.network.scorecard import as_scorecard
 from pellucid.network.summaries import Summary
@@ -106,12 +106,8 @@ def _effect(spec: Spec, summary: Summary, sample: Examples) -> Effect:
 
 def _grid(spec: Spec, summary: Summary) -> Floats:
     """Even steps over the range, and both sides of every knot, so that a step is drawn as a step."""
-    knots = [
-        node.center + node.scale * knot.x
-        for node in spec.network.nodes
-        if isinstance(node, Number) and node.column == summary.column and isinstance(node.activation, Piecewise)
-        for knot in node.activation.knots
-    ]
+    numbers = (node for node in spec.network.nodes if isinstance(node, Number | Step | Ramp))
+    knots = [knot for node in numbers if node.column == summary.column for knot in node.knots]
     inside = [knot for knot in knots if summary.low <= knot <= summary.high][:GRID]
     grid = np.unique([*np.linspace(summary.low, summary.high, GRID), *inside, *np.nextafter(inside, np.inf)])
     if summary.whole:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pellucid.arrays import Floats, Ints
-from pellucid.network.graph import Blank, Category
+from pellucid.network.conditions import Blank, Category, Code
 from pellucid.network.scorecard import as_scorecard
 from pellucid.review.validation import Study
 from pellucid.spec import Spec
@@ -69,6 +69,8 @@ def _line_keys(spec: Spec) -> list[Hashable]:
         column = spec.columns[condition.column]
         if isinstance(condition, Category) and len(column.levels) + bool(column.unlisted) > 2:
             tests.append((column.name, frozenset(column.levels[level] for level in condition.levels)))
+        elif isinstance(condition, Blank):
+            tests.append((column.name, None))
         else:
-            tests.append((column.name, condition.code) if isinstance(condition, Blank) else column.name)
+            tests.append((column.name, condition.code) if isinstance(condition, Code) else column.name)
     return [frozenset(tests[k] for k in card.path(index)) for index in range(len(card.lines))]

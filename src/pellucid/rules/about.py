@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from pellucid.network.conditions import Condition
 from pellucid.network.graph import Network, Node, Number, Unit
-from pellucid.network.scorecard import is_condition, size, turned
+from pellucid.network.scorecard import size
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
 from pellucid.rules.terms import unit_names
-from pellucid.rules.wording import blank_share, cell, condition_text, number
+from pellucid.rules.wording import cell, condition_text, number
 from pellucid.spec import Spec
 
 _HEADINGS = ("if not", "if blank")
@@ -40,7 +41,7 @@ def _is_rule(unit: Node, network: Network) -> bool:
 def _is_term(node: Node, weight: float) -> bool:
     if isinstance(node, Number) and node.activation == "square":
         return weight == -0.5
-    return not isinstance(node, Unit) and is_condition(node) and weight < 0 and blank_share(node) in (0, 1)
+    return isinstance(node, Condition) and weight < 0 and node.if_blank in (0, 1)
 
 
 def _lines(spec: Spec, index: int, label: object) -> Iterator[Rule]:
@@ -54,13 +55,13 @@ def _lines(spec: Spec, index: int, label: object) -> Iterator[Rule]:
         node = spec.network.nodes[source]
         assert not isinstance(node, Unit)
         column = spec.columns[node.column]
-        if isinstance(node, Number) and node.activation == "square":
+        if isinstance(node, Number):
             width = number(node.scale) + " days" * (column.kind == "date")
             text = f"{column.name} is about {cell(node.center, column)}, give or take {width}"
             miss, blank, figures = "", node.blank, {"centre": node.center, "width": node.scale}
         else:
-            text = condition_text(turned(node), spec.columns)
-            miss, blank, figures = number(-2 * weight), -2 * weight * blank_share(node), {"distance": -2 * weight}
+            text = condition_text(node.turned(), spec.columns)
+            miss, blank, figures = number(-2 * weight), -2 * weight * node.if_blank, {"distance": -2 * weight}
         data = {"class": label, "name": name or str(label), "rule": text, "column": column.name, "blank": blank}
         yield Rule(f"{'AND' if place else 'IF'} {text}", 1, (miss, number(blank)), data | figures)
 

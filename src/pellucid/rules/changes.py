@@ -10,9 +10,8 @@ import numpy as np
 from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.errors import PellucidError, suggestion
 from pellucid.network import scoring
-from pellucid.network.activations import Piecewise
+from pellucid.network.conditions import Condition, Ramp, Step
 from pellucid.network.evaluation import TIE
-from pellucid.network.graph import Input, Number
 from pellucid.network.scorecard import Scorecard, as_scorecard
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
@@ -112,21 +111,21 @@ def _options(card: Scorecard, summary: Summary, row: Table) -> _Options:
     return _Options(index, values[order[kept - 1]], distances[order[kept - 1]], is_corner[kept])
 
 
-def _numbers(conditions: list[Input], summary: Summary, date: bool) -> tuple[Floats, Bools]:
+def _numbers(conditions: list[Condition], summary: Summary, date: bool) -> tuple[Floats, Bools]:
     """Short values within the range, on a grid of 10 to 100 steps to the spread, and which of them are corners."""
     whole, digits = summary.whole or date, 1 - math.floor(math.log10(summary.spread))
     digits = min(digits, 0) if whole else digits
     step = 10.0**-digits
-    shapes = [c.activation for c in conditions if isinstance(c, Number) and isinstance(c.activation, Piecewise)]
-    marks = sorted({summary.low, summary.high, *summary.special, *(k.x for shape in shapes for k in shape.knots)})
+    shapes = [c.knots for c in conditions if isinstance(c, Step | Ramp)]
+    marks = sorted({summary.low, summary.high, *summary.special, *(x for knots in shapes for x in knots)})
     corners = {*marks, summary.reference}
     corners |= {round(round(mark, digits) + side * step, digits) for mark in marks for side in (-1, 0, 1)}
     # Two cuts may be closer than a step.
     corners |= {shortest(math.nextafter(a, b), b, date) for a, b in pairwise(marks) if b - a <= step}
     between = {
         round(value, digits)
-        for shape in shapes
-        for start, end in [(max(shape.knots[0].x, summary.low), min(shape.knots[-1].x, summary.high))]
+        for knots in shapes
+        for start, end in [(max(knots[0], summary.low), min(knots[-1], summary.high))]
         if start < end
         for value in np.linspace(start, end, min(2 + int((end - start) / step), _MAX_STEPS)).tolist()
     }

@@ -3,7 +3,8 @@
 from typing import Any
 
 from pellucid.errors import counted
-from pellucid.network.scorecard import Scorecard, is_ramp
+from pellucid.network.conditions import Ramp
+from pellucid.network.scorecard import Scorecard
 from pellucid.rules import wording
 from pellucid.rules.page import Rule, Rules
 from pellucid.spec import Spec
@@ -31,7 +32,7 @@ def points_page(spec: Spec, card: Scorecard) -> Rules:
     for index, line in enumerate(card.lines):
         depth = len(card.path(index)) - 1
         condition = wording.condition_text(line.condition, spec.columns)
-        blank = wording.blank_share(line.condition)
+        blank = line.condition.if_blank
         lines.append(
             rule(
                 f"{'AND' if depth else 'IF'} {condition}" + (f"  [{line.name}]" if line.name else ""),
@@ -95,7 +96,7 @@ def _legend(spec: Spec, card: Scorecard, alone: bool) -> list[str]:
             legend[0] += (
                 " An AND line applies only as far as the line that it stands under does: multiply their shares."
             )
-        if any(is_ramp(line.condition) for line in card.lines):
+        if any(isinstance(line.condition, Ramp) for line in card.lines):
             legend[0] += (
                 " Between its two ends a high or low condition applies in part, along a straight line,"
                 " and its points and rows count by that share."

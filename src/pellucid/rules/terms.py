@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Blank, Input, Network, Number, Unit
-from pellucid.network.scorecard import is_condition, turned
+from pellucid.network.conditions import Blank, Condition
+from pellucid.network.graph import Network, Number, Unit
 from pellucid.rules import wording
 from pellucid.spec import Spec
 
@@ -31,7 +31,7 @@ class Terms:
         self.plain: dict[int, Number] = {}  # by column
         self.symptoms: dict[int, Number] = {}  # by node: the inputs that need a line of their own
         for index, node in enumerate(nodes):
-            if not isinstance(node, Number) or is_condition(node):
+            if not isinstance(node, Number):
                 continue
             if not (_is_plain(node) and self.plain.setdefault(node.column, node) == node):
                 self.symptoms[index] = node
@@ -41,15 +41,15 @@ class Terms:
         node = self.spec.network.nodes[index]
         if index in self.names or isinstance(node, Unit):
             return self.names[index] if index in self.spec.network.outputs else quoted(self.names[index])
-        return self.test(node) if is_condition(node) else self.column(node.column)
+        return self.column(node.column) if isinstance(node, Number) else self.test(node)
 
     def column(self, column: int) -> str:
         return quoted(self.spec.columns[column].name)
 
-    def test(self, condition: Input) -> str:
+    def test(self, condition: Condition) -> str:
         text = wording.condition_text(condition, self.spec.columns)
-        blank = wording.blank_share(condition)
-        if not blank or (isinstance(condition, Blank) and condition.code is None):
+        blank = condition.if_blank
+        if not blank or isinstance(condition, Blank):
             return f"[{text}]"
         return f"[{text}, or blank]" if blank == 1 else f"[{text}; blank: {wording.number(blank)}]"
 
@@ -58,9 +58,9 @@ class Terms:
         node = self.spec.network.nodes[index]
         if not binary:
             return f"{self[index]} = {wording.number(value)}"
-        if index in self.names or isinstance(node, Unit):
+        if index in self.names or isinstance(node, Unit | Number):
             return self[index] if value else f"NOT {self[index]}"
-        return self.test(node if value else turned(node))
+        return self.test(node if value else node.turned())
 
     def sum(self, terms: Iterable[tuple[int, float]], bias: float = 0.0) -> list[str]:
         """A weighted sum, in pieces between which a line may break."""
@@ -76,7 +76,7 @@ class Terms:
         for column, node in self.plain.items():
             blanks.append(f"{self.column(column)} {wording.number(node.blank)}")
             if isinstance(node.activation, Piecewise):
-                low, high = (wording.number(knot.x) for knot in node.activation.knots)
+                low, high = (wording.number(x) for x in node.knots)
                 ranges.append(f"{self.column(column)} {low} to {high}")
         read = {*self.plain, *(node.column for node in self.symptoms.values())}
         return [

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Blank, Category, Input, Network, Number
+from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
+from pellucid.network.graph import Network, Number
 from pellucid.table.dates import format_date
 from pellucid.table.schema import Column
 
@@ -33,35 +33,30 @@ def share(value: float) -> str:
     return {0.0: "no", 1.0: "yes"}.get(value, number(value))
 
 
-def blank_share(condition: Input) -> float:
-    return float(condition.negated != (condition.code is None)) if isinstance(condition, Blank) else condition.blank
-
-
 def special_codes(network: Network, columns: tuple[Column, ...]) -> list[str]:
     """Say, for the legend, which values steps and ramps do not read as quantities."""
-    codes = {node.column: node.special for node in network.nodes if isinstance(node, Number) and node.special}
+    numbers = (node for node in network.nodes if isinstance(node, Number | Step | Ramp))
+    codes = {node.column: node.special for node in numbers if node.special}
     listed = "; ".join(f"{columns[column].name} {', '.join(map(number, found))}" for column, found in codes.items())
     return [f"On a step or ramp these codes count as blank: {listed}."] if codes else []
 
 
-def condition_text(condition: Input, columns: tuple[Column, ...]) -> str:
+def condition_text(condition: Condition, columns: tuple[Column, ...]) -> str:
     """Say what a category test, a blank test, a step or a ramp asks."""
     column = columns[condition.column]
-    if isinstance(condition, Blank):
-        what = "blank" if condition.code is None else f"code {number(condition.code)}"
+    if isinstance(condition, Blank | Code):
+        what = f"code {number(condition.code)}" if isinstance(condition, Code) else "blank"
         return f"{column.name} is {'not ' * condition.negated}{what}"
     if isinstance(condition, Category):
         values = [_level(column.levels[level]) for level in condition.levels]
         listed = values[0] if len(values) == 1 else f"one of {{{', '.join(values)}}}"
         return f"{column.name} is {'not ' * condition.negated}{listed}"
-    assert isinstance(condition.activation, Piecewise)
-    first, last = condition.activation.knots[0], condition.activation.knots[-1]
-    rising, date = last.after > first.before, column.kind == "date"
-    if first is last:
-        return f"{column.name} is {_RELATIONS[rising, first.closed][date]} {cell(first.x, column)}"
-    full, nothing = (last, first) if rising else (first, last)
-    quality = (("low", "early"), ("high", "late"))[rising][date]
-    return f"{column.name} is {quality}: in full at {cell(full.x, column)}, nothing at {cell(nothing.x, column)}"
+    date = column.kind == "date"
+    if isinstance(condition, Step):
+        return f"{column.name} is {_RELATIONS[condition.above, condition.closed][date]} {cell(condition.cut, column)}"
+    quality = (("low", "early"), ("high", "late"))[condition.rising][date]
+    full, nothing = cell(condition.full, column), cell(condition.zero, column)
+    return f"{column.name} is {quality}: in full at {full}, nothing at {nothing}"
 
 
 _RELATIONS = {

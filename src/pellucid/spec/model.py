@@ -6,7 +6,8 @@ from typing import Annotated, Any, Final, Literal
 from msgspec import Meta
 
 from pellucid.network.activations import Piecewise, Record
-from pellucid.network.graph import Blank, Category, Network, Node, Number, Unit
+from pellucid.network.conditions import Category, Code, Condition, Ramp, Step
+from pellucid.network.graph import Network, Node, Number, Unit
 from pellucid.network.summaries import Summaries
 from pellucid.table.schema import Column, Label
 
@@ -80,8 +81,7 @@ class Spec(Record, frozen=True):
             if not 0 <= node.column < len(self.columns) or self.columns[node.column].kind == "ignore":
                 raise ValueError(f"node {index} reads no column")
             column = self.columns[node.column]
-            numeric = isinstance(node, Number) or (isinstance(node, Blank) and node.code is not None)
-            if numeric and column.kind == "category":
+            if isinstance(node, Number | Step | Ramp | Code) and column.kind == "category":
                 raise ValueError(f"node {index} reads a category as a number")
             if isinstance(node, Category) and not (node.levels and set(node.levels) <= set(range(len(column.levels)))):
                 raise ValueError(f"node {index} tests a level that its column lacks")
@@ -114,9 +114,9 @@ def _check_nesting(network: Network) -> None:
 
 def _factors(node: Node) -> list[float]:
     """Give the numbers that scale a node's output, and not those in its column's own units."""
-    if isinstance(node, Blank):
-        return [1.0]
+    if isinstance(node, Condition):
+        return [node.if_blank]
     factors = [node.bias, *node.weights] if isinstance(node, Unit) else [node.blank]
-    if not isinstance(node, Category) and isinstance(shape := node.activation, Piecewise):
+    if isinstance(shape := node.activation, Piecewise):
         factors += [shape.slope_before, shape.slope_after, *(y for k in shape.knots for y in (k.before, k.after))]
     return factors

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from pellucid.arrays import Floats
-from pellucid.network.graph import Category, Network, Node
+from pellucid.network.conditions import Category
+from pellucid.network.graph import Network, Node
 from pellucid.network.rarity import FEWEST_ROWS, level_rows, real_rows
 from pellucid.network.summaries import SAMPLE_ROWS, Summary
 from pellucid.spec.model import Spec

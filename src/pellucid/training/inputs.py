@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from pellucid.arrays import Floats
-from pellucid.network.activations import polyline, step
-from pellucid.network.graph import Blank, Category, Input, Number
+from pellucid.network.activations import polyline
+from pellucid.network.conditions import Blank, Category, Step
+from pellucid.network.graph import Input, Number
 from pellucid.network.rarity import FEWEST_ROWS
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
@@ -52,7 +53,7 @@ def _inputs(examples: Examples, column: int) -> Iterator[Input]:
     distinct, middle = np.unique(present).tolist(), float(np.median(present))
     if len(distinct) <= MAX_GRADES:
         cuts = (shortest(low, high, kind == "date") for low, high in pairwise(distinct))
-        yield from (Number(column, step(cut), float(middle > cut)) for cut in cuts)
+        yield from (Step(column, cut, blank=float(middle > cut)) for cut in cuts)
         return
     low, high = _range(present.astype(float))
     yield Number(column, polyline((low, low), (high, high)), typical_value(present))

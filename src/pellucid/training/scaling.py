@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.arrays import Bools, Floats
-from pellucid.network.activations import Piecewise, step
-from pellucid.network.graph import Blank, Category, Input, Number
+from pellucid.network.conditions import Blank, Category, Condition, Step
+from pellucid.network.graph import Input
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -29,10 +29,10 @@ class Question:
     """A split of the rows, with an attribute for one side or for each."""
 
     gain: float
-    answers: tuple[Input, ...]
+    answers: tuple[Condition, ...]
 
 
-def attributes(examples: Examples, limit: int, max_cuts: int = 6, negations: bool = True) -> list[Input]:
+def attributes(examples: Examples, limit: int, max_cuts: int = 6, negations: bool = True) -> list[Condition]:
     """Give at most `limit` inputs that are 0 or 1, in the order of their columns. A blank passes only "is blank".
 
     Without `negations` there is no "is at most", "is not" or "is not blank".
@@ -42,7 +42,7 @@ def attributes(examples: Examples, limit: int, max_cuts: int = 6, negations: boo
     questions = [q for column in examples.table.usable for q in _questions(examples, column, max_cuts, negations)]
     questions = sorted(questions, key=lambda question: -question.gain)[: max(SHORTLIST, limit)]
     ranked = _forward(questions, examples) if sum(len(q.answers) for q in questions) > limit else iter(questions)
-    found: list[Input] = []
+    found: list[Condition] = []
     for question in ranked:
         found += question.answers
         if len(found) >= limit:
@@ -58,7 +58,7 @@ def truth_table(inputs: Sequence[Input], table: Table) -> Bools:
     return matrix
 
 
-def implies(a: Input, b: Input) -> bool:
+def implies(a: Condition, b: Condition) -> bool:
     """Tell whether any row at all that has attribute `a` has another one, `b`. Both come from `attributes`."""
     if a.column != b.column or a == b or isinstance(a, Blank):
         return False
@@ -66,10 +66,8 @@ def implies(a: Input, b: Input) -> bool:
         return b.negated
     if isinstance(a, Category) and isinstance(b, Category):
         return b.negated and not a.negated and a.levels != b.levels
-    assert isinstance(a, Number) and isinstance(a.activation, Piecewise)
-    assert isinstance(b, Number) and isinstance(b.activation, Piecewise)
-    first, second = a.activation.knots[0], b.activation.knots[0]
-    return first.after == second.after and (first.x > second.x) == bool(first.after)
+    assert isinstance(a, Step) and isinstance(b, Step)
+    return a.above == b.above and (a.cut > b.cut) == a.above
 
 
 def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) -> Iterator[Question]:
@@ -89,7 +87,7 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
     if kind != "category":
         for gain, k in _cuts(counts, max_cuts):
             cut = shortest(float(distinct[k - 1]), float(distinct[k]), kind == "date")
-            yield Question(gain, (Number(column, step(cut)), Number(column, step(cut, 1.0, 0.0)))[:sides])
+            yield Question(gain, (Step(column, cut), Step(column, cut, above=False))[:sides])
         return
     gains = _gains(counts, counts.sum(1, keepdims=True)).tolist()
     rare = examples.table.rare.get(column, frozenset())

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Input, Network, Number, Unit
-from pellucid.network.scorecard import is_condition
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Rows
@@ -19,7 +18,7 @@ class Standard:
         fixed = {network.nodes[index] for index in (*bare, *network.outputs)}
         self.moments: dict[Input, tuple[float, float]] = {}
         for node in network.nodes:
-            if isinstance(node, Number) and not is_condition(node) and node not in fixed:
+            if isinstance(node, Number) and node not in fixed:
                 values = input_values(node, examples.table)
                 self.moments[node] = float(values.mean()), float(values.std()) or 1.0
 

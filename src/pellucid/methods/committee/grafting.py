@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Input, Network, Node, Number, Unit, renumbered, weighted_sum
 from pellucid.training.layers import softmax_layer
 
@@ -22,7 +23,9 @@ def reading(nodes: list[Node], sources: Sequence[int]) -> Callable[[Input], int]
     """Place the inputs of a network whose columns are the values of these nodes, which are never blank."""
 
     def place(node: Input) -> int:
-        if not isinstance(node, Number):
+        if isinstance(node, Step | Ramp):
+            nodes.append(weighted_sum([(sources[node.column], 1.0)], 0.0, node.activation))
+        elif not isinstance(node, Number):
             nodes.append(weighted_sum([], float(node.negated)))
         elif (node.activation, node.center, node.scale) == ("identity", 0, 1):
             return sources[node.column]

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats, Ints
 from pellucid.methods.fuzzy.space import Space
-from pellucid.network.graph import Category, Input, Network, Node, Number, Unit, weighted_sum
-from pellucid.network.scorecard import turned
+from pellucid.network.conditions import Category, Condition
+from pellucid.network.graph import Input, Network, Node, Number, Unit, weighted_sum
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,10 @@ class Detector:
     def _term(self, rule: int, axis: int) -> _Term:
         node, centre = self.space.inputs[axis], float(self.centres[rule, axis])
         precision = float(self.precisions[rule, axis])
-        if self.space.is_test[axis]:
+        if isinstance(node, Condition):
             # On 0 and 1 a squared distance is a constant, and a price for the side that is further from the centre.
             price, least = precision * abs(centre - 0.5), precision * min(centre, 1 - centre) ** 2 / 2
-            return _Term(turned(node) if centre > 0.5 else node, -two_digits(price), -least)
-        assert isinstance(node, Number)
+            return _Term(node.turned() if centre > 0.5 else node, -two_digits(price), -least)
         width = two_digits(self.space.units[axis] / precision**0.5)
         blank = round(((node.blank - centre) / width) ** 2, 2)
         return _Term(Number(node.column, "square", blank, centre, width), -0.5, 0.0)

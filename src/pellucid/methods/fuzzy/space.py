@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.arrays import Bools, Floats, Ints
-from pellucid.network.activations import Piecewise
+from pellucid.network.conditions import Condition, Step
 from pellucid.network.graph import Input, Number
-from pellucid.network.scorecard import is_condition
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
@@ -40,12 +39,12 @@ class Space:
 
 def space_of(examples: Examples, standardize: bool, grades_as_tests: bool) -> Space:
     table = examples.table
-    found = (node if grades_as_tests and _is_step(node) else _whole(node, examples) for node in dense_inputs(examples))
+    found = (n if grades_as_tests and isinstance(n, Step) else _whole(n, examples) for n in dense_inputs(examples))
     inputs = list(dict.fromkeys(found))
     points = np.empty((len(examples), len(inputs)))
     for axis, node in enumerate(inputs):
         points[:, axis] = input_values(node, table)
-    is_test = np.array([is_condition(node) for node in inputs], bool)
+    is_test = np.array([isinstance(node, Condition) for node in inputs], bool)
     is_date = np.array([table.columns[node.column].kind == "date" for node in inputs], bool)
     shares = examples.weights / examples.weights.sum()
     origins = np.where(is_test, 0.0, shares @ points)
@@ -54,13 +53,9 @@ def space_of(examples: Examples, standardize: bool, grades_as_tests: bool) -> Sp
     return Space(inputs, (points - origins) / units, origins, units, is_test, is_date)
 
 
-def _is_step(node: Input) -> bool:
-    return isinstance(node, Number) and isinstance(node.activation, Piecewise) and node.activation.is_flat
-
-
 def _whole(node: Input, examples: Examples) -> Input:
     """Read a number as it is, neither cut nor held within a range."""
-    if not isinstance(node, Number):
+    if not isinstance(node, Number | Step):
         return node
     values = examples.table[node.column]
     known = ~np.isnan(values)

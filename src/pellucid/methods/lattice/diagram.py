@@ -12,7 +12,7 @@ from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.fca.bitsets import Incidence, unpack
 from pellucid.fca.concepts import Concepts, mine
 from pellucid.methods.lattice.counting import ClassCounter
-from pellucid.network.graph import Input
+from pellucid.network.conditions import Condition
 from pellucid.rules.wording import condition_text
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column
@@ -41,7 +41,7 @@ class Diagram:
 
     examples: Examples
     conjunctive: bool
-    inputs: list[Input]
+    inputs: list[Condition]
     truth: Bools  # (n_rows, n_inputs)
     concepts: Concepts
     extents: Array  # packed, a row for each concept
@@ -90,7 +90,7 @@ class Diagram:
         return f"{counts.sum():,.0f} rows, {counts[k] / counts.sum():.0%} {classes[k]}"
 
 
-def concept_text(conditions: Iterable[Input], columns: tuple[Column, ...], conjunctive: bool) -> str:
+def concept_text(conditions: Iterable[Condition], columns: tuple[Column, ...], conjunctive: bool) -> str:
     return (" AND " if conjunctive else " OR ").join(condition_text(node, columns) for node in conditions)
 
 

@@ -9,6 +9,7 @@ from pellucid.arrays import Floats
 from pellucid.methods.lattice.diagram import Diagram, concept_text
 from pellucid.methods.lattice.hypotheses import Hypothesis
 from pellucid.network.activations import step
+from pellucid.network.conditions import Condition
 from pellucid.network.graph import Network, Node, Unit, weighted_sum
 from pellucid.table.schema import Column
 from pellucid.training.calibration import calibrated
@@ -86,7 +87,7 @@ def _fitted_votes(diagram: Diagram, found: list[Hypothesis]) -> Floats:
 
 def hypothesis_texts(network: Network, columns: tuple[Column, ...]) -> dict[int, str]:
     """Put each hypothesis of a voting network into words, by its node."""
-    inputs = {index: node for index, node in enumerate(network.nodes) if not isinstance(node, Unit)}
+    inputs = {index: node for index, node in enumerate(network.nodes) if isinstance(node, Condition)}
     return {
         index: f"{concept_text((inputs[s] for s in node.sources), columns, node.join == 'product')} ({node.label})"
         for index, node in enumerate(network.nodes)

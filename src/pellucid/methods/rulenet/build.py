@@ -14,7 +14,7 @@ from pellucid.methods.rulenet.lines import Draft, Path
 from pellucid.methods.rulenet.points import Regression
 from pellucid.methods.rulenet.search import Search
 from pellucid.methods.rulenet.settings import Settings
-from pellucid.network.graph import Category, Input, Number
+from pellucid.network.conditions import Category, Condition, Ramp, Step
 from pellucid.network.scorecard import Line, Scorecard
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK
@@ -66,7 +66,7 @@ def _readable(draft: Draft) -> Draft:
     weights = draft.fit.examples.weights
     for leaf in draft.turnable:
         condition = leaf[-1]
-        if isinstance(condition, Number):
+        if isinstance(condition, Step | Ramp):
             turn = bool(draft.share(leaf) @ weights > 0.500001 * (draft.share(leaf[:-1]) @ weights))
         else:
             turn = condition.negated
@@ -144,7 +144,7 @@ def _whole_points(fit: Regression, settings: Settings) -> Floats:
     return whole + 0.0
 
 
-def _affirmed(condition: Input, examples: Examples) -> Input:
+def _affirmed(condition: Condition, examples: Examples) -> Condition:
     """Say "is female" for "is not male", where the column holds nothing else."""
     if not (isinstance(condition, Category) and condition.negated):
         return condition

@@ -11,9 +11,7 @@ from pellucid.methods.rulenet.bins import BinnedColumn
 from pellucid.methods.rulenet.kernels import BLANK_SHARE, HIGH, KIND, LOW, NET, PRICE
 from pellucid.methods.rulenet.lines import Path
 from pellucid.methods.rulenet.settings import Settings
-from pellucid.network.activations import polyline, step
-from pellucid.network.graph import Blank, Category, Input, Number
-from pellucid.network.scorecard import turned
+from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -49,21 +47,20 @@ def candidate(pair: Pair, found: Floats, examples: Examples, settings: Settings,
             ramp[NET] = -np.inf
     best = ramp if ramp[NET] > crisp[NET] + kernels.TOLERANCE else crisp
     low, high = binned.centers[[int(best[LOW]), int(best[HIGH])]].tolist()
-    condition: Input
+    blank = round(float(best[BLANK_SHARE]), 2)
+    condition: Condition
     if best[KIND] == kernels.BLANK:
         condition = Blank(binned.column)
     elif best[KIND] == kernels.LEVEL:
-        condition = Category(binned.column, (int(low),)) if kind == "category" else Blank(binned.column, code=low)
+        condition = Category(binned.column, (int(low),)) if kind == "category" else Code(binned.column, low)
+    elif best is crisp:
+        condition = Step(binned.column, cut, blank=blank, special=binned.special)
     else:
-        shape = (
-            step(cut)
-            if best is crisp
-            else polyline(*zip(cuts.short_knots(low, high, kind == "date"), (0.0, 1.0), strict=True))
-        )
-        condition = Number(binned.column, shape, round(float(best[BLANK_SHARE]), 2), special=binned.special)
+        zero, full = cuts.short_knots(low, high, kind == "date")
+        condition = Ramp(binned.column, zero, full, blank, binned.special)
     share = pair.share * input_values(condition, examples.table)
     turn = False
-    if isinstance(condition, Number):
+    if isinstance(condition, Step | Ramp):
         mean = round(float(share @ examples.weights / (pair.share @ examples.weights)), 9)
         if not (binned.has_blanks and pair.share[binned.codes == len(binned.centers) - 1].any()):
             # With no blank to learn from, a blank goes with most rows, or gets a ramp's mean.
@@ -73,7 +70,7 @@ def candidate(pair: Pair, found: Floats, examples: Examples, settings: Settings,
         # Under a monotone parent, only one of the two ways round may have the points that the rows call for.
         turn = bool(sign * (share @ pair.rows[:, 0, 0]) < 0)
     if turn:
-        condition, share = turned(condition), pair.share - share
+        condition, share = condition.turned(), pair.share - share
     return Candidate((*pair.parent, condition), share, max(float(best[PRICE]), scale * settings.prices.least))
 
 

@@ -13,7 +13,7 @@ from pellucid.fca.bitsets import Incidence, pack, unpack
 from pellucid.fca.concepts import mine
 from pellucid.methods.rulenet.bins import Bins
 from pellucid.methods.rulenet.lines import Draft, Path
-from pellucid.network.graph import Category
+from pellucid.network.conditions import Category
 
 MAX_ATTRIBUTES = 64
 MAX_ROWS = 20_000

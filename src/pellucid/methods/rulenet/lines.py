@@ -8,17 +8,16 @@ import numpy as np
 from pellucid.arrays import Floats
 from pellucid.methods.rulenet.points import START_RIDGE, Regression
 from pellucid.methods.rulenet.settings import Settings
-from pellucid.network.graph import Input
-from pellucid.network.scorecard import turned
+from pellucid.network.conditions import Condition
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 
 # The conditions from a top line down to a line. The root's path is empty.
-Path = tuple[Input, ...]
+Path = tuple[Condition, ...]
 
 
 def opposite(path: Path) -> Path:
-    return (*path[:-1], turned(path[-1]))
+    return (*path[:-1], path[-1].turned())
 
 
 def _signs(paths: tuple[Path, ...], settings: Settings) -> Floats | None:

@@ -5,8 +5,7 @@ from scipy.special import chdtri
 
 from pellucid.methods.rulenet.bins import BinnedColumn, Bins
 from pellucid.methods.rulenet.lines import Draft, Path
-from pellucid.network.activations import step
-from pellucid.network.graph import Category, Input, Number
+from pellucid.network.conditions import Category, Condition, Step
 from pellucid.table.rounding import shortest
 
 MAX_TESTS = 120
@@ -58,10 +57,10 @@ class Pairs:
         return tuple(self._condition(*self.tests[k], draft) for k in np.unravel_index(gains.argmax(), gains.shape))
 
     @staticmethod
-    def _condition(binned: BinnedColumn, place: int, draft: Draft) -> Input:
+    def _condition(binned: BinnedColumn, place: int, draft: Draft) -> Condition:
         kind = draft.fit.examples.table.columns[binned.column].kind
         if kind == "category":
             return Category(binned.column, (int(binned.centers[place]),))
         edge = float(binned.highs[place]), float(binned.lows[place + 1])
         cut = binned.cuts[place] if binned.cuts else shortest(*edge, kind == "date")
-        return Number(binned.column, step(cut), special=binned.special)
+        return Step(binned.column, cut, special=binned.special)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pellucid.arrays import Floats
-from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Input, Number
-from pellucid.network.scorecard import POINTS_TO_DOUBLE, is_ramp
+from pellucid.network.conditions import Condition, Ramp, Step
+from pellucid.network.scorecard import POINTS_TO_DOUBLE
 from pellucid.table.examples import Examples
 
 
@@ -34,8 +33,8 @@ class Prices:
             self, searched_cut=searched_cut, step_ridge=easing * self.step_ridge, ramp_ridge=easing * self.ramp_ridge
         )
 
-    def ridge(self, condition: Input) -> float:
-        return self.ramp_ridge if is_ramp(condition) else self.step_ridge
+    def ridge(self, condition: Condition) -> float:
+        return self.ramp_ridge if isinstance(condition, Ramp) else self.step_ridge
 
 
 @dataclass(frozen=True)
@@ -64,15 +63,15 @@ class Settings:
     def suited(self, examples: Examples) -> "Settings":
         return replace(self, prices=self.prices.suited(examples.n_classes, self.crisp))
 
-    def sign(self, path: Sequence[Input]) -> float:
+    def sign(self, path: Sequence[Condition]) -> float:
         """The sign that a line's weight must have: 0 for either, and NaN if its conditions allow neither.
 
         Shares are never negative, so a score is monotone in a column if every line that reads it is.
         """
         signs = {
-            self.monotone[test.column] * (2 * test.activation.knots[-1].after - 1)
+            self.monotone[test.column] * (1.0 if test.rising else -1.0)
             for test in path
-            if test.column in self.monotone and isinstance(test, Number) and isinstance(test.activation, Piecewise)
+            if test.column in self.monotone and isinstance(test, Step | Ramp)
         }
         return np.nan if len(signs) > 1 else max(signs, default=0.0)
 

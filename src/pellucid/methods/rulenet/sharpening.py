@@ -8,9 +8,7 @@ from msgspec import structs
 from pellucid.arrays import Floats
 from pellucid.methods.rulenet import cuts
 from pellucid.methods.rulenet.lines import Draft
-from pellucid.network.activations import Piecewise
-from pellucid.network.graph import Number
-from pellucid.network.scorecard import is_ramp
+from pellucid.network.conditions import Step
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -20,7 +18,7 @@ def sharpened(draft: Draft) -> Draft:
     for term in range(1, len(draft.paths)):
         path, settings = draft.paths[term], draft.settings
         test = path[-1]
-        movable = isinstance(test, Number) and not is_ramp(test) and test.column not in settings.cuts
+        movable = isinstance(test, Step) and test.column not in settings.cuts
         if movable and path not in draft.leaves and not settings.min_rows:
             draft = _moved(draft, term)
     return draft
@@ -29,8 +27,7 @@ def sharpened(draft: Draft) -> Draft:
 def _moved(draft: Draft, term: int) -> Draft:
     path, fit, examples = draft.paths[term], draft.fit, draft.fit.examples
     test, table = path[-1], examples.table
-    assert isinstance(test, Number) and isinstance(test.activation, Piecewise)
-    (knot,) = test.activation.knots
+    assert isinstance(test, Step)
     family = {k: other for k, other in enumerate(draft.paths) if other[: len(path)] == path}
     # What the family's shares would be if the test held on every row.
     shares = {path: draft.share(path[:-1])}
@@ -39,17 +36,17 @@ def _moved(draft: Draft, term: int) -> Draft:
     weights = fit.weights[:, list(family)]
     failed = fit.weights @ fit.shares - weights @ fit.shares[list(family)]
     passed = failed + weights @ np.array(list(shares.values()))
-    saved = (_deviances(failed, examples) - _deviances(passed, examples)) * (knot.after - knot.before)
+    saved = (_deviances(failed, examples) - _deviances(passed, examples)) * (1 if test.above else -1)
     values = widened(table[test.column]).astype(float)
     rows = np.flatnonzero(~np.isnan(values) & ~np.isin(values, test.special) & (shares[path] > 0))
     rows = rows[np.argsort(-values[rows])]
     falling = values[rows]
     gains = np.where(falling[1:] < falling[:-1], saved[rows].cumsum()[:-1].round(6), -np.inf)
-    present = saved[rows[falling > knot.x]].sum()
+    present = saved[rows[falling > test.cut]].sum()
     if not len(gains) or gains.max() - present < draft.settings.prices.finer_cut:
         return draft
     cut = shortest(*cuts.plateau(falling, gains, int(gains.argmax())), table.columns[test.column].kind == "date")
-    moved = (*path[:-1], structs.replace(test, activation=Piecewise((structs.replace(knot, x=cut),))))
+    moved = (*path[:-1], structs.replace(test, cut=cut))
     if moved in draft.paths:
         return draft
     paths = tuple(moved + other[len(path) :] if k in family else other for k, other in enumerate(draft.paths))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.export.javascript import to_javascript
-from pellucid.network.graph import Category
+from pellucid.network.conditions import Category
 from pellucid.network.scorecard import as_scorecard
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
