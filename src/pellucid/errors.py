@@ -20,8 +20,12 @@ class PellucidWarning(UserWarning):
     """Something that the user should know before trusting a result."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, PellucidWarning, stacklevel=3)
+class NobodyFlaggedWarning(PellucidWarning):
+    """At the cut-off, no training row is predicted to be of the positive class."""
+
+
+def warn(message: str, kind: type[PellucidWarning] = PellucidWarning) -> None:
+    warnings.warn(message, kind, stacklevel=3)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

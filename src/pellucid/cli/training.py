@@ -11,7 +11,7 @@ import numpy as np
 from pellucid.cli import console
 from pellucid.cli.labelled import Labelled
 from pellucid.cli.options import DECIDING, JUDGING, Deciding, Judging, Method, Reporting, Running
-from pellucid.errors import PellucidError, warn
+from pellucid.errors import NobodyFlaggedWarning, PellucidError, warn
 from pellucid.methods.registry import estimator_for
 from pellucid.methods.replay import estimator_of
 from pellucid.review import metrics
@@ -26,11 +26,11 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
     with warnings.catch_warnings():
         if deciding.sets_cutoff:
-            warnings.filterwarnings("ignore", ".*this cut-off flags nobody")
+            warnings.simplefilter("ignore", NobodyFlaggedWarning)
         model.fit(data.X, data.y, sample_weight=data.weights)
     model = deciding.applied(model, data.X, data.y, data.weights)
     console.note(*model.notes_)
-    if method.method == "transparent" and len(hard := model.hard_examples(data.X, data.y)):
+    if model.reports_hard_examples and len(hard := model.hard_examples(data.X, data.y)):
         console.note(f"The rows that stay hardest, and may be mislabelled: {', '.join(map(str, hard.row))}.")
     return model
 

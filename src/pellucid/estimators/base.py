@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, column_or_1d
 
 from pellucid.arrays import Floats, Ints
-from pellucid.errors import PellucidError, warn
+from pellucid.errors import NobodyFlaggedWarning, PellucidError, warn
 from pellucid.estimators.parameters import as_data
 from pellucid.model import Model
 from pellucid.network import scoring
@@ -57,15 +57,17 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
     """A Model that can be fitted. A subclass names its method and builds the network."""
 
     _method: ClassVar[str]
+    reports_hard_examples: ClassVar[bool] = False  # whether the command lists them after a fit
     positive: Any
     class_weight: Mapping[Any, float] | str | None
     column_types: Mapping[str, str] | None
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
+        """Learn a network from typed rows. `fit` calls this, and so does a committee for each of its members."""
         raise NotImplementedError
 
     def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
-        """Give a Spec to any other network that `_build` kept. These columns, which it reads, are then forgotten."""
+        """Give a Spec to any other network that `build` kept. These columns, which it reads, are then forgotten."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table as it comes, with text columns and blanks.
@@ -83,7 +85,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         class_rows = tuple(counted.class_weights.tolist())
         rows = real_rows(counted)
         weighted = Examples(replace(table, rare=rare_levels(table, rows)), target.codes, target.weights, len(classes))
-        built = self._build(Task(weighted, classes, positive, X, target.rows, class_rows))
+        built = self.build(Task(weighted, classes, positive, X, target.rows, class_rows))
         spec = Spec(
             format=FORMAT,
             target=target.name,
@@ -174,5 +176,6 @@ def _warn_if_nobody_is_flagged(spec: Spec, table: Table) -> None:
     warn(
         f"No training row has a chance of {spec.classes[spec.positive]} over {spec.cutoff:.0%}, so this cut-off flags "
         f"nobody. A cut-off of {rate:.2g}, the base rate, flags the rows of more than average risk: "
-        f"use --cutoff {rate:.2g}, or with_cutoff({rate:.2g})."
+        f"use --cutoff {rate:.2g}, or with_cutoff({rate:.2g}).",
+        NobodyFlaggedWarning,
     )

@@ -92,7 +92,7 @@ class CommitteeClassifier(Estimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         how, rng = self._combining(), generator(self.random_state)
         named = named_members(self.members, how.deadline)
         self._foreign = [name for name, member in named.items() if is_foreign(member)]

@@ -156,11 +156,11 @@ def pool_member(name: str, member: Any, task: Task, examples: Examples) -> Membe
             )
         own = member.positive is not None and task.positive is not None
         positive = find_label(np.array(task.classes, dtype=object), member.positive) if own else task.positive
-        build = partial(_build, member, task.classes, positive)
+        build = partial(_network_of, member, task.classes, positive)
     return NetworkMember(name, build, examples)
 
 
-def _build(
+def _network_of(
     estimator: Estimator, classes: tuple[Any, ...], positive: int | None, examples: Examples, rng: np.random.Generator
 ) -> Network:
     member: Estimator = clone(estimator)
@@ -168,7 +168,7 @@ def _build(
         member.set_params(random_state=rng)
     if "n_jobs" in member.get_params(deep=False):
         member.set_params(n_jobs=1)
-    return member._build(Task(examples, classes, positive)).network
+    return member.build(Task(examples, classes, positive)).network
 
 
 def _foreigner(name: str, estimator: Any, task: Task) -> Foreigner:

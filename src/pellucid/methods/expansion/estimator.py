@@ -93,7 +93,7 @@ class ExpansionNetClassifier(Estimator):
         self.column_types = column_types
         self.random_state = random_state
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         deadline = None if self.time_limit is None else time.time() + real("time_limit", self.time_limit, 0)
         with one_blas_thread():
             found = expansion.build(task.examples, self._settings(), generator(self.random_state), deadline)

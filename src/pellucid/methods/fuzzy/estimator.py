@@ -74,7 +74,7 @@ class FuzzyNetClassifier(Estimator):
         self.column_types = column_types
         self.random_state = random_state
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         fitted = fuzzy.build(task.examples, self._settings(), generator(self.random_state))
         self.sigma_ = fitted.sigma
         self.initial_feature_weights_ = self._weights(fitted.first, task)

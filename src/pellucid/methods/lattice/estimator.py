@@ -117,7 +117,7 @@ class LatticeNetClassifier(ConceptEstimator):
         self.column_types = column_types
         self.random_state = random_state
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         scope, selection, schedule = self._scope(), self._selection(), self._schedule()
         depth = None if self.depth == "auto" else whole('depth, unless "auto",', self.depth, 1, MAX_LEVEL)
         layout, start = choice("layout", self.layout, LAYOUTS), choice("start", self.start, STARTS)

@@ -91,7 +91,7 @@ class HypothesisClassifier(ConceptEstimator):
         }
         return pd.DataFrame(answers, index=X.index if isinstance(X, pd.DataFrame) else None)
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         scope, vote = self._scope(), choice("vote", self.vote, VOTES)
         limit = whole("max_hypotheses", self.max_hypotheses, 1, MAX_HYPOTHESES)
         level = whole("max_depth", self.max_depth, 1, MAX_LEVEL)

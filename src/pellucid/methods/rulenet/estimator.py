@@ -87,7 +87,7 @@ class RuleNetClassifier(Estimator):
             raise PellucidError(f"exclude names {name!r}, which is not a column of the table.{suggestion(name, names)}")
         return {**(self.column_types or {}), **dict.fromkeys(excluded, "ignore")} if excluded else self.column_types
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         table, min_rows = task.examples.table, whole("min_rows", self.min_rows, 1)
         doubling = round(real("points_to_double", self.points_to_double, 1, 10_000), 6)
         odds = real("base_odds", self.base_odds, 1e-9)

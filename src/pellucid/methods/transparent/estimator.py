@@ -47,6 +47,7 @@ class TransparentNetClassifier(Estimator):
     """
 
     _method = "transparent"
+    reports_hard_examples = True
 
     def __init__(
         self,
@@ -81,7 +82,7 @@ class TransparentNetClassifier(Estimator):
         self.column_types = column_types
         self.random_state = random_state
 
-    def _build(self, task: Task) -> Built:
+    def build(self, task: Task) -> Built:
         wishes = checked_wishes(
             self.min_accuracy, self.max_fan_in, self.max_conditions, self.rule_form, self.weight_set
         )
