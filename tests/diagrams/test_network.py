@@ -13,7 +13,7 @@ from pellucid.network.activations import RECTIFIER
 from pellucid.network.conditions import Category, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.scorecard import Line, Scorecard
-from pellucid.spec.model import Recipe, Spec
+from pellucid.spec.model import Member, Outline, Recipe, Spec
 from pellucid.table.schema import Column
 
 COLUMNS = (Column("age", "number"), Column("region", "category", ("north", "south")))
@@ -135,16 +135,18 @@ def test_a_summary_never_shows_part_of_a_short_and():
 
 def test_a_fuzzy_set_is_a_bell_with_no_weight_against_it():
     nodes = (Number(0, "square", center=40, scale=5), weighted_sum([]), weighted_sum([(0, -0.5)]))
-    drawing = Model(replace(model_of(Network(nodes, (1, 2))).spec, recipe=Recipe("fuzzy", {}))).draw()
+    drawing = Model(replace(model_of(Network(nodes, (1, 2))).spec, fuzzy_sets=True)).draw()
     assert "about 40, give or take 5" in texts(drawing)
     assert "A bell is a fuzzy set" in drawing
     assert not dashed(drawing)
 
 
 def test_a_committee_shows_the_members_in_use_and_the_combiner():
-    outline = ("rules: 1,200 conditions", "smooth: 9 conditions, dropped", "indicator of yes = 2 * rules[yes]")
+    outline = Outline(
+        (Member("rules", 1200), Member("smooth", 9, dropped=True)), ("indicator of yes = 2 * rules[yes]",)
+    )
     drawing = Model(replace(model_of(LAYERS).spec, outline=outline)).draw()
-    assert {"age", "rules", "1,200 conditions", f"• {outline[2]}", "yes"} <= set(texts(drawing))
+    assert {"age", "rules", "1,200 conditions", f"• {outline.combiner[0]}", "yes"} <= set(texts(drawing))
     assert "smooth" not in drawing
     assert "uses 1 of the 2 members" in drawing
 

@@ -12,6 +12,7 @@ import pellucid
 from pellucid.methods.registry import METHODS
 from pellucid.network.conditions import Code, Ramp, Step
 from pellucid.network.graph import Number
+from pellucid.spec.model import Member, Outline
 
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 
@@ -45,7 +46,19 @@ def test_nothing_in_it_is_lost(path):
     for tree in (opened, saved):
         # A default may be written or left out.
         tree["network"]["nodes"] = [{"blank": 0.0} | node for node in tree["network"]["nodes"]]
+    assert opened.pop("fuzzy_sets", False) == (spec.recipe.method == "fuzzy")
+    if opened.pop("outline", None):
+        opened["outline"] = [line.text for line in pellucid.load(path).rules().lines]
     assert opened == saved
+
+
+def test_an_outline_becomes_members_and_statements(tmp_path):
+    tree = json.loads((MODELS / "committee.json").read_bytes())
+    statements = ["indicator of b = a: b[b]", "indicator of a = 1 - indicator of b: 2 conditions"]
+    tree["outline"] = ["a: b: 1,200 conditions", "two\nlines: 1 condition, dropped", *statements]
+    (tmp_path / "model.json").write_text(json.dumps(tree))
+    members = Member("a: b", 1200), Member("two\nlines", 1, dropped=True)
+    assert pellucid.load(tmp_path / "model.json").spec.outline == Outline(members, tuple(statements))
 
 
 def test_a_date_column_with_an_order_still_reads_short_years(tmp_path):

@@ -16,8 +16,10 @@ _LEAST_WIDTH = 560
 
 def draw_network(spec: Spec) -> Svg:
     """Draw a rule network as its page, and any other in layers. Of a large one, draw a part and say so."""
-    card = as_scorecard(spec.network)
-    figure = lines_figure(spec, card) if card else committee_figure(spec) if spec.outline else layers_figure(spec)
+    if card := as_scorecard(spec.network):
+        figure = lines_figure(spec, card)
+    else:
+        figure = committee_figure(spec, spec.outline) if spec.outline else layers_figure(spec)
     width = max(figure.width, _LEAST_WIDTH)
     title = f"How the model predicts {subject(spec)}"
     parts = [svg.text(wrapped(title, width / 1.4, 1)[0], 0, 8, font_size=16, font_weight="bold", fill=INK)]

@@ -1,28 +1,25 @@
 """A committee drawn from its outline. Its units are mostly the arithmetic of chances, and would show little."""
 
-import re
-
 from pellucid.diagrams.network_layers import arranged
 from pellucid.diagrams.network_parts import CLASS, SYNDROME, Box, Figure
 from pellucid.diagrams.network_summary import MAX_CLASSES, Link
 from pellucid.errors import counted
 from pellucid.network.scorecard import size
-from pellucid.spec import Spec
+from pellucid.spec.model import Outline, Spec
 
-_MEMBER = re.compile(r"(?P<name>.*): (?P<size>[\d,]+ conditions?)(?P<dropped>, dropped)?", re.DOTALL)
 _MAX_LISTED = 12
 _HEADINGS = ("Columns", "Members", "Combiner", "Classes")
 _KEY = "Each member is a network that reads some of the columns. member[class] is that member's chance of the class."
 
 
-def committee_figure(spec: Spec) -> Figure:
-    found = [match for line in spec.outline if (match := _MEMBER.fullmatch(line))]
-    kept = [member for member in found if not member["dropped"]]
-    statements = [f"• {line}" for line in spec.outline if not _MEMBER.fullmatch(line)]
+def committee_figure(spec: Spec, outline: Outline) -> Figure:
+    kept = [member for member in outline.members if not member.dropped]
+    members = [Box(member.name, (counted(member.size, "condition"),), fill=SYNDROME, room=130) for member in kept]
+    statements = [f"• {line}" for line in outline.combiner]
     names = [spec.columns[column].name for column in spec.network.columns]
     layers = [
         [Box(counted(len(names), "column"), _listed(names), room=170)],
-        _first([Box(m["name"], (m["size"],), fill=SYNDROME, room=130) for m in kept], _MAX_LISTED, SYNDROME),
+        _first(members, _MAX_LISTED, SYNDROME),
         [Box("From the members' chances", _listed(statements), fill=SYNDROME, room=330)],
         _first([Box(str(label), fill=CLASS, room=140) for label in spec.classes], MAX_CLASSES, CLASS),
     ]
@@ -31,8 +28,8 @@ def committee_figure(spec: Spec) -> Figure:
     depths = {index: depth for index, (depth, _) in enumerate(placed)}
     links = [Link(a, b, None, 0.0) for a in depths for b in depths if depths[b] == depths[a] + 1]
     extent = f"A summary: a committee of {counted(size(spec.network), 'condition')} in all."
-    if len(kept) < len(found):
-        extent += f" The combiner uses {len(kept)} of the {len(found)} members fitted."
+    if len(kept) < len(outline.members):
+        extent += f" The combiner uses {len(kept)} of the {len(outline.members)} members fitted."
     return Figure(*arranged(dict(enumerate(box for _, box in placed)), links, depths, headings), extent, _KEY)
 
 

@@ -63,7 +63,7 @@ def layers_figure(spec: Spec) -> Figure:
 
 def _is_bell(link: Link, spec: Spec) -> bool:
     """Half a square off a fuzzy detector's score is the logarithm of a Gaussian fuzzy set."""
-    if spec.recipe.method != "fuzzy" or link.weight != -0.5:
+    if not spec.fuzzy_sets or link.weight != -0.5:
         return False
     node = spec.network.nodes[link.source]
     return isinstance(node, Number) and node.activation == "square"
@@ -113,7 +113,7 @@ def _symptom(node: Input, spec: Spec) -> Box:
 
     if shape in ("square", "gaussian"):
         detail = f"about {value(node.center)}, give or take {short(node.scale)}"
-        if shape == "square" and spec.recipe.method == "fuzzy":
+        if shape == "square" and spec.fuzzy_sets:
             shape = "gaussian"
         elif shape == "square":
             detail = f"squared distance from {value(node.center)}, in units of {short(node.scale)}"

@@ -20,7 +20,7 @@ from pellucid.network.graph import Network
 from pellucid.network.rarity import FEWEST_ROWS, rare_levels, real_rows
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
-from pellucid.spec.model import FORMAT, Recipe, Spec
+from pellucid.spec.model import FORMAT, Outline, Recipe, Spec
 from pellucid.spec.privacy import redacted
 from pellucid.table.cells import as_texts
 from pellucid.table.examples import Examples
@@ -50,7 +50,8 @@ class Built:
 
     network: Network
     remarks: tuple[str, ...] = ()
-    outline: tuple[str, ...] = ()
+    outline: Outline | None = None
+    fuzzy_sets: bool = False
 
 
 class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
@@ -100,6 +101,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             notes=(*target.notes, *notes),
             remarks=built.remarks,
             outline=built.outline,
+            fuzzy_sets=built.fuzzy_sets,
             summaries=summarize(built.network, counted),
         )
         spellings = _rare_spellings(frame, target.rows, table, rows)
@@ -107,7 +109,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
 
         def spec_of(network: Network) -> Spec:
             summaries = summarize(network, counted)
-            part = structs.replace(spec, network=network, summaries=summaries, line_rows=(), remarks=(), outline=())
+            part = structs.replace(spec, network=network, summaries=summaries, line_rows=(), remarks=(), outline=None)
             return redacted(part, counted, spellings)
 
         self._keep_parts(spec_of, table.columns)

@@ -3,6 +3,7 @@
 The tree has not been checked yet. A step passes over what it does not recognise, and the decoder then refuses it.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -11,6 +12,8 @@ import msgspec
 from pellucid.network.activations import Piecewise
 
 Tree: TypeAlias = dict[str, Any]
+
+_MEMBER = re.compile(r"(?P<name>.*): (?P<size>\d[\d,]*) conditions?(?P<dropped>, dropped)?", re.DOTALL)
 
 
 def migrated(tree: Tree) -> Tree:
@@ -25,6 +28,12 @@ def _from_1(tree: Tree) -> None:
     match tree:
         case {"network": {"nodes": list(nodes)}}:
             nodes[:] = map(_typed, nodes)
+    match tree:
+        case {"outline": list(lines)}:
+            tree["outline"] = _outline(lines) if lines else None
+    match tree:
+        case {"recipe": {"method": "fuzzy"}}:
+            tree["fuzzy_sets"] = True
 
 
 def _mark_short_years(tree: Tree) -> None:
@@ -34,6 +43,17 @@ def _mark_short_years(tree: Tree) -> None:
         match column:
             case {"kind": "date", "date_order": "dmy" | "mdy"}:
                 column["short_years"] = True
+
+
+def _outline(lines: list[Any]) -> Tree:
+    """Format 1 held a committee's summary as printed: a line for each member, and then the combiner's."""
+    members = []
+    for line in lines:
+        if not (isinstance(line, str) and (found := _MEMBER.fullmatch(line))):
+            break
+        size = int(found["size"].replace(",", ""))
+        members.append({"name": found["name"], "size": size, "dropped": bool(found["dropped"])})
+    return {"members": members, "combiner": lines[len(members) :]}
 
 
 def _typed(node: Any) -> Any:

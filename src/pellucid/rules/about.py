@@ -18,7 +18,7 @@ def about_page(spec: Spec) -> Rules | None:
     """Give the page, or None if the network is not a set of Gaussian rules."""
     network = spec.network
     groups = [_alternatives(network, output) for output in network.outputs]
-    if spec.recipe.method != "fuzzy" or not all(_is_rule(network.nodes[i], network) for own in groups for i in own):
+    if not spec.fuzzy_sets or not all(_is_rule(network.nodes[i], network) for own in groups for i in own):
         return None
     lines = (
         line for label, own in zip(spec.classes, groups, strict=True) for i in own for line in _lines(spec, i, label)

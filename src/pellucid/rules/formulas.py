@@ -14,7 +14,7 @@ from pellucid.rules.page import Rule, Rules
 from pellucid.rules.points import decision, title
 from pellucid.rules.terms import Terms
 from pellucid.rules.wording import number, special_codes
-from pellucid.spec import Spec
+from pellucid.spec.model import Outline, Spec
 
 # A larger network's page is a summary.
 MAX_PRINTED = 300
@@ -44,7 +44,7 @@ def formula_page(spec: Spec, full: bool) -> Rules:
             "This is a summary. rules(full=True), or pellucid show --full, prints every unit, and pellucid.simplify"
             " makes a network that can be read."
         )
-        lines = [_rule(text.split(" "), 0, "", "summary") for text in spec.outline] or _summary(terms)
+        lines = _outlined(spec.outline) if spec.outline else _summary(terms)
         return Rules(title(spec, n_conditions), (), tuple(lines), (*spec.remarks, advice, decision(spec)))
     return Rules(title(spec, n_conditions), (), tuple(_lines(terms)), (*spec.remarks, *_legend(terms), decision(spec)))
 
@@ -96,6 +96,11 @@ def _symptom(index: int, node: Number, terms: Terms) -> Statement:
         *(["ELSE IF", *test, f"THEN {name} = {value}"] for test, value in cases),
         [f"ELSE {name} = {otherwise}"],
     ]
+
+
+def _outlined(outline: Outline) -> Iterator[Rule]:
+    members = (f"{m.name}: {counted(m.size, 'condition')}{', dropped' * m.dropped}" for m in outline.members)
+    return (_rule(text.split(" "), 0, "", "summary") for text in (*members, *outline.combiner))
 
 
 def _summary(terms: Terms) -> Iterator[Rule]:

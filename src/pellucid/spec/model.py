@@ -33,6 +33,21 @@ class Recipe(Record, frozen=True):
     edits: tuple[Edit, ...] = ()
 
 
+class Member(Record, frozen=True):
+    """One of the networks that a committee fitted."""
+
+    name: str
+    size: Annotated[int, Meta(ge=0)]  # in conditions
+    dropped: bool = False  # the combiner does not read it
+
+
+class Outline(Record, frozen=True):
+    """The summary of a committee, whose network no longer shows where one member ends and the next begins."""
+
+    members: tuple[Member, ...]
+    combiner: tuple[str, ...]  # its statements, in words
+
+
 class Spec(Record, frozen=True):
     """A Pellucid model."""
 
@@ -49,7 +64,8 @@ class Spec(Record, frozen=True):
     line_rows: tuple[tuple[float, ...], ...] = ()  # for each line of a rule network, training rows of each class
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
-    outline: tuple[str, ...] = ()  # a committee's members and combiner, which are its summary
+    outline: Outline | None = None
+    fuzzy_sets: bool = False  # whether squared inputs are meant as the distances of Gaussian fuzzy sets
     summaries: Summaries = Summaries()  # how the columns and the chances were spread in training
 
     def __post_init__(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from pellucid.arrays import Array, Floats
-from pellucid.errors import PellucidError, counted
+from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods.committee.combining import COMBINERS, INDICATORS, Combining, combine, support_table
@@ -20,7 +20,7 @@ from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Input, Network, Unit
 from pellucid.network.scorecard import size
-from pellucid.spec.model import Recipe, Spec
+from pellucid.spec.model import Member, Outline, Recipe, Spec
 from pellucid.spec.privacy import relevelled
 from pellucid.table.encoding import encode_table, warn_unseen
 from pellucid.table.frames import as_frame
@@ -110,14 +110,12 @@ class CommitteeClassifier(Estimator):
             inputs = dict.fromkeys(node for fitted in pool.fitted for node in _inputs(fitted))
             return Built(Network((Unit(()), *inputs), (0,) * len(task.classes)))
         used = {names[column // len(task.classes)] for column in combined.network.columns}
-        outline = (
-            f"{name}: {counted(size(network), 'condition')}{'' if name in used else ', dropped'}"
-            for name, network in self._fitted.items()
-        )
+        sized = (Member(name, size(network), name not in used) for name, network in self._fitted.items())
+        outline = Outline(tuple(sized), tuple(combined.statements))
         remarks = ["member[class] is that member's chance of the class. The chances rise with the indicators."]
         if is_past(how.deadline):
             remarks.append(f"The time limit was reached, with {len(names)} of {len(named)} members fitted.")
-        return Built(one_network(pool.fitted, combined.network), tuple(remarks), (*outline, *combined.statements))
+        return Built(one_network(pool.fitted, combined.network), tuple(remarks), outline)
 
     def _combining(self) -> Combining:
         limit = None if self.time_limit is None else real("time_limit", self.time_limit, 0)

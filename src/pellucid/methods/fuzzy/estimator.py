@@ -83,7 +83,7 @@ class FuzzyNetClassifier(Estimator):
         centres = np.where((final.precisions > 0) & ~final.space.is_test, final.centres, np.nan)
         self.centres_ = _by_column(centres, final, task, np.nan)
         self.selected_features_ = [task.examples.table.columns[column].name for column in fitted.network.columns]
-        return Built(fitted.network)
+        return Built(fitted.network, fuzzy_sets=True)
 
     def _weights(self, detector: fuzzy.Detector, task: Task) -> pd.DataFrame:
         # Tuned training may find a narrower set before selection than after it.

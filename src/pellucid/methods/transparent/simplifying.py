@@ -70,7 +70,7 @@ def simplify(
         spec,
         network=result.network,
         remarks=result.remarks,
-        outline=(),
+        outline=None,
         base_rates=(),
         class_rows=tuple(examples.class_weights.tolist()),
         line_rows=line_rows(result.network, examples),
