@@ -35,6 +35,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
 
 
+def unknown_column(option: str, name: object, columns: Iterable[str], otherwise: str = "") -> PellucidError:
+    """The error for an option that names no column. `otherwise` is what to add where no name is near."""
+    advice = suggestion(str(name), columns) or otherwise
+    return PellucidError(f"{option} names {name!r}, which is not a column of the table.{advice}")
+
+
 def check_columns(columns: Iterable[str], file: object, *wanted: str | None) -> None:
     """Refuse a file that lacks a wanted column. None stands for an option that was not given."""
     names = list(columns)

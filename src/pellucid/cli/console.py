@@ -110,7 +110,7 @@ def data_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[bytes]
         with atomic_write(path, binary=True, inputs=inputs) as file:
             yield file
         return
-    for source in filter(_is_stdout, map(as_path, inputs)):
+    if source := next(filter(_is_stdout, map(as_path, inputs)), None):
         raise PellucidError(f"The output is redirected to the input {source}. Choose another name.")
     if sys.stdout.isatty():
         progress.listener.set(None)  # a bar would be drawn among the rows

@@ -24,7 +24,8 @@ def estimator_for(method: str, **parameters: Any) -> Any:
         )
     estimator = getattr(import_module("pellucid"), METHODS[method])()
     known = estimator.get_params(deep=False)
-    for name in sorted(parameters.keys() - known.keys()):
+    if unknown := parameters.keys() - known.keys():
+        name = min(unknown)
         raise PellucidError(
             f"The method {method} has no setting {name!r}.{suggestion(name, known)} It has {', '.join(known)}."
         )

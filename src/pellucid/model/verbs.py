@@ -129,7 +129,8 @@ class Model:
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give a copy in which lines or units, named as in `syndromes`, have your names."""
         known = syndrome_names(self.spec)
-        for old in names.keys() - known.values():
+        if unknown := names.keys() - known.values():
+            old = min(unknown)
             raise PellucidError(f"The model has no line or unit named {old!r}.{suggestion(old, known.values())}")
         renamed = [names.get(name, name) for name in known.values()]
         if not all(isinstance(name, str) and name for name in renamed) or len(set(renamed)) < len(renamed):

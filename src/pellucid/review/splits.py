@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.arrays import Floats, Ints
-from pellucid.errors import PellucidError, counted, suggestion
+from pellucid.errors import PellucidError, counted, unknown_column
 from pellucid.table.categories import fold
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import ColumnReader
@@ -70,9 +70,7 @@ def by_time(times: Floats, time_by: str, groups: Ints | None, group_by: str | No
 
 def position(frame: Frame, name: str, option: str) -> int:
     if name not in frame.names:
-        raise PellucidError(
-            f"{option} names {name!r}, which is not a column of the table.{suggestion(name, frame.names)}"
-        )
+        raise unknown_column(option, name, frame.names)
     return frame.names.index(name)
 
 

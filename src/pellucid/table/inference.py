@@ -8,7 +8,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from pellucid.arrays import Array, Bools, Floats
-from pellucid.errors import PellucidError, check_lengths, counted, suggestion
+from pellucid.errors import PellucidError, check_lengths, counted, suggestion, unknown_column
 from pellucid.reading.numbers import Numbers, has_codes, is_blank, is_number
 from pellucid.table import leaks
 from pellucid.table.categories import fold, group_by, learn_category
@@ -65,9 +65,7 @@ def _check_types(column_types: Mapping[str, str] | None, names: tuple[str, ...])
     known = set(names)
     for name, kind in asked.items():
         if name not in known:
-            raise PellucidError(
-                f"{option} names {name!r}, which is not a column of the table.{suggestion(name, names)}"
-            )
+            raise unknown_column(option, name, names)
         if kind not in KINDS:
             raise PellucidError(
                 f"{option} gives {name!r} the unknown kind {kind!r}.{suggestion(str(kind), KINDS)} "

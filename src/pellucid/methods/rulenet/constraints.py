@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, unknown_column
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
 from pellucid.table.schema import Column
@@ -60,8 +60,8 @@ def _by_column(option: str, given: Any, columns: Sequence[Column]) -> dict[int, 
     places, found = {column.name: index for index, column in enumerate(columns)}, {}
     for name, value in given.items():
         if str(name) not in places:
-            near = suggestion(str(name), places) or f" The columns start with {', '.join(map(repr, list(places)[:5]))}."
-            raise PellucidError(f"{option} names {name!r}, which is not a column of the table.{near}")
+            first = f" The columns start with {', '.join(map(repr, list(places)[:5]))}."
+            raise unknown_column(option, name, places, otherwise=first)
         column = columns[places[str(name)]]
         if column.kind == "category":
             raise PellucidError(

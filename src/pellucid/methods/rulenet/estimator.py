@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pellucid.errors import PellucidError, suggestion
+from pellucid.errors import PellucidError, unknown_column
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods import rulenet
@@ -83,8 +83,8 @@ class RuleNetClassifier(Estimator):
 
     def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
         excluded = [self.exclude] if isinstance(self.exclude, str) else list(map(str, self.exclude))
-        for name in sorted(set(excluded) - set(names)):
-            raise PellucidError(f"exclude names {name!r}, which is not a column of the table.{suggestion(name, names)}")
+        if unknown := set(excluded) - set(names):
+            raise unknown_column("exclude", min(unknown), names)
         return {**(self.column_types or {}), **dict.fromkeys(excluded, "ignore")} if excluded else self.column_types
 
     def build(self, task: Task) -> Built:
