@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Network
@@ -13,6 +14,11 @@ from pellucid.table.examples import Examples
 def calibrated(network: Network, examples: Examples) -> Network:
     """Fit the scale of the softmax."""
     return replace(network, scale=best_scale(node_values(network, examples.table, network.outputs), examples))
+
+
+def log_loss(scores: Floats, examples: Examples) -> float:
+    """The weighted total, for log-odds of shape (n_rows, n_classes)."""
+    return -float(examples.weights @ log_softmax(scores, axis=1)[np.arange(len(scores)), examples.y])
 
 
 def best_scale(scores: Floats, examples: Examples) -> float:

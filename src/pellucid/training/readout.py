@@ -4,13 +4,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import log_softmax
 
 from pellucid import progress
 from pellucid.arrays import Floats, Ints
 from pellucid.network.graph import Input, Network, Number
 from pellucid.table.examples import Examples
-from pellucid.training.calibration import best_scale
+from pellucid.training.calibration import best_scale, log_loss
 from pellucid.training.edges import Flat, Rows
 from pellucid.training.genetic import is_past
 from pellucid.training.layers import dense_network
@@ -66,7 +65,7 @@ class Readout:
         """Lower the penalty while the log loss of unseen rows falls. Out of time, settle for a middling one."""
         sample = self.rng.permutation(len(self.examples))[:FOLD_ROWS]
         sample = sample[self.rows.y[sample].argsort(kind="stable")]
-        examples, rows = self.examples.take(sample), np.arange(len(sample))
+        examples = self.examples.take(sample)
         penalties = PENALTIES if self.plan.l2 is None else (self.plan.l2,)
         best, least, cut_short = Choice(penalties[0], 1.0, False), np.inf, False
         for l2 in progress.track(penalties, "Training on the features", len(penalties)):
@@ -74,7 +73,7 @@ class Readout:
             l2 = min(l2, 1.0) if cut_short else l2
             scores = self._unseen_scores(sample, l2)
             scale = best_scale(scores, examples)
-            loss = -float(examples.weights @ log_softmax(scale * scores, axis=1)[rows, examples.y])
+            loss = log_loss(scale * scores, examples)
             if loss < least:
                 best, least = Choice(l2, scale, False), loss
             if cut_short or loss > 1.01 * least:

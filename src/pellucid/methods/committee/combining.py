@@ -15,7 +15,7 @@ from pellucid.network.graph import Input, Network, Node, Number, append, weighte
 from pellucid.progress import track
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
-from pellucid.training.calibration import calibrated
+from pellucid.training.calibration import calibrated, log_loss
 from pellucid.training.gp import Formula, Search, evolve_formula
 from pellucid.training.layers import softmax_layer
 from pellucid.training.perceptron import evolve_perceptron
@@ -97,7 +97,7 @@ def _indicators(
     """Learn each class against the rest. Of two classes, the first is one minus the second."""
     n_classes, n_columns = len(classes), len(nodes)
     indicators, statements = [], []
-    wanted = range(n_classes == 2, n_classes)
+    wanted = [1] if n_classes == 2 else list(range(n_classes))
     for k in track(wanted, "Evolving indicators", len(wanted)):
         own = list(range(k, n_columns, n_classes))
         columns = own if n_classes == 2 or n_columns > MAX_VARIABLES else list(range(n_columns))
@@ -159,8 +159,7 @@ def _calibrated(nodes: list[Node], indicators: list[int], examples: Examples) ->
         )
 
     def loss(network: Network) -> float:
-        chances = scoring.probabilities(network, examples.table)[np.arange(len(examples)), examples.y]
-        return float(-examples.weights @ np.log(chances))
+        return log_loss(network.scale * scoring.node_values(network, examples.table, network.outputs), examples)
 
     return min(through("identity"), through(LOGARITHM), key=loss)
 

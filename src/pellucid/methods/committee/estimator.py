@@ -14,7 +14,7 @@ from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods.committee.combining import COMBINERS, INDICATORS, Combining, combine, support_table
 from pellucid.methods.committee.grafting import one_network
-from pellucid.methods.committee.members import FittedForeigner, is_foreign, named_members, pool_member
+from pellucid.methods.committee.members import FittedSklearnMember, named_members, needs_sklearn, pool_member
 from pellucid.methods.committee.pool import fit_pool
 from pellucid.model import Model
 from pellucid.network import scoring
@@ -95,8 +95,8 @@ class CommitteeClassifier(Estimator):
     def build(self, task: Task) -> Built:
         how, rng = self._combining(), generator(self.random_state)
         named = named_members(self.members, how.deadline)
-        self._foreign = [name for name, member in named.items() if is_foreign(member)]
-        examples = task.examples if self._foreign else task.examples.capped(MAX_ROWS, rng)
+        self._sklearn_names = [name for name, member in named.items() if needs_sklearn(member)]
+        examples = task.examples if self._sklearn_names else task.examples.capped(MAX_ROWS, rng)
         members = [pool_member(name, member, task, examples) for name, member in named.items()]
         pool = fit_pool(members, examples.y, whole("n_folds", self.n_folds, 2, 20), rng, self.n_jobs, how.deadline)
         held_out = replace(examples.take(pool.rows), table=support_table(pool.supports))
@@ -105,7 +105,7 @@ class CommitteeClassifier(Estimator):
             combined = combine(held_out, names, [str(label) for label in task.classes], how, rng)
         self._fitted, self._combiner = dict(zip(names, pool.fitted, strict=True)), combined.network
         self.combiner_ = combined.statements
-        if self._foreign:
+        if self._sklearn_names:
             # The Spec then keeps only the classes, and the members' inputs so that it can read a table for them.
             inputs = dict.fromkeys(node for fitted in pool.fitted for node in _inputs(fitted))
             return Built(Network((Unit(()), *inputs), (0,) * len(task.classes)))
@@ -139,15 +139,15 @@ class CommitteeClassifier(Estimator):
             for name, fitted in self._fitted.items()
         }
         # Only a committee that is not one network asks its members when it predicts.
-        asked = self._fitted if self._foreign else {}
+        asked = self._fitted if self._sklearn_names else {}
         self._fitted = {name: _relevelled(fitted, columns, self.spec_.columns) for name, fitted in asked.items()}
 
     @property
     def spec(self) -> Spec:
         spec = super().spec
-        if self._foreign:
+        if self._sklearn_names:
             raise NotOneNetworkError(
-                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._foreign)} cannot be "
+                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._sklearn_names)} cannot be "
                 "written as a network, which printing, saving, explaining and exporting need. Use Pellucid members."
             )
         return spec
@@ -157,12 +157,12 @@ class CommitteeClassifier(Estimator):
         return Model(super().spec).classes_
 
     def predict_proba(self, X: Any) -> Floats:
-        if not getattr(self, "_foreign", None):
+        if not getattr(self, "_sklearn_names", None):
             return super().predict_proba(X)
         return scoring.probabilities(self._combiner, self._supports(X))
 
     def predict(self, X: Any) -> Array:
-        if not getattr(self, "_foreign", None):
+        if not getattr(self, "_sklearn_names", None):
             return super().predict(X)
         return self.classes_[scoring.winners(self._combiner, self._supports(X))]
 
@@ -172,7 +172,7 @@ class CommitteeClassifier(Estimator):
         if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(X.columns):
             X = X[list(names)]
 
-        def supports(fitted: Network | FittedForeigner) -> Floats:
+        def supports(fitted: Network | FittedSklearnMember) -> Floats:
             if isinstance(fitted, Network):
                 return scoring.probabilities(fitted, table)
             return fitted.supports(fitted.encoding.matrix(table) if fitted.encoding else X)
@@ -180,13 +180,13 @@ class CommitteeClassifier(Estimator):
         return support_table(np.stack([supports(fitted) for fitted in self._fitted.values()], axis=1))
 
 
-def _inputs(fitted: Network | FittedForeigner) -> list[Input]:
+def _inputs(fitted: Network | FittedSklearnMember) -> list[Input]:
     if isinstance(fitted, Network):
         return [node for node in fitted.nodes if not isinstance(node, Unit)]
     return fitted.encoding.inputs if fitted.encoding else []
 
 
-def _relevelled(fitted: Network | FittedForeigner, old: Sequence[Column], new: Sequence[Column]) -> Any:
+def _relevelled(fitted: Network | FittedSklearnMember, old: Sequence[Column], new: Sequence[Column]) -> Any:
     if isinstance(fitted, Network):
         return structs.replace(fitted, nodes=relevelled(fitted.nodes, old, new))
     if not fitted.encoding:

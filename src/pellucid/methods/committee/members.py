@@ -9,16 +9,16 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError
 from pellucid.estimators.base import Estimator, Task
 from pellucid.estimators.parameters import whole
-from pellucid.methods.committee import staples
 from pellucid.methods.committee.pool import Builder, Member, NetworkMember
 from pellucid.methods.registry import estimator_for
 from pellucid.network.graph import Input, Network
@@ -26,7 +26,9 @@ from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Table
 from pellucid.table.target import find_label
+from pellucid.training.dense import train_dense
 from pellucid.training.inputs import dense_inputs
+from pellucid.training.perceptron import evolve_perceptron
 
 MAX_MEMBERS = 30
 
@@ -53,7 +55,7 @@ class Encoding:
 
 
 @dataclass(frozen=True)
-class FittedForeigner:
+class FittedSklearnMember:
     estimator: Any
     encoding: Encoding | None  # None if it reads the user's own table
     classes: Array
@@ -70,7 +72,7 @@ class FittedForeigner:
 
 
 @dataclass(frozen=True)
-class Foreigner:
+class SklearnMember:
     """A scikit-learn classifier as a member."""
 
     name: str
@@ -81,7 +83,7 @@ class Foreigner:
     weights: Floats
     classes: Array
 
-    def fit(self, rows: Ints, rng: np.random.Generator) -> FittedForeigner:
+    def fit(self, rows: Ints, rng: np.random.Generator) -> FittedSklearnMember:
         estimator, options = clone(self.estimator), {}
         unseeded = [
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
@@ -92,11 +94,18 @@ class Foreigner:
             if not has_fit_parameter(last, "sample_weight"):
                 raise PellucidError("it takes no sample_weight. Leave out the weights, or this member.")
             options[f"{step}__sample_weight" if step else "sample_weight"] = self.weights[rows]
-        estimator.fit(_safe_indexing(self.X, rows), self.classes[self.y[rows]], **options)
-        return FittedForeigner(estimator, self.encoding, self.classes)
+        estimator.fit(_rows_of(self.X, rows), self.classes[self.y[rows]], **options)
+        return FittedSklearnMember(estimator, self.encoding, self.classes)
 
-    def supports(self, fitted: FittedForeigner, rows: Ints) -> Floats:
-        return fitted.supports(_safe_indexing(self.X, rows))
+    def supports(self, fitted: FittedSklearnMember, rows: Ints) -> Floats:
+        return fitted.supports(_rows_of(self.X, rows))
+
+
+def _rows_of(X: Any, rows: Ints) -> Any:
+    """Take rows of the user's table, and keep its type, on which a pipeline may rely."""
+    if isinstance(X, pd.DataFrame | pa.Table):
+        return X.take(rows)
+    return [X[row] for row in rows] if isinstance(X, Sequence) else X[rows]
 
 
 def named_members(members: Any, deadline: float | None) -> dict[str, Any]:
@@ -106,8 +115,8 @@ def named_members(members: Any, deadline: float | None) -> dict[str, Any]:
         pairs: list[tuple[str, Any]] = [
             ("rules", estimator_for("rulenet", max_conditions=40, max_depth=4)),
             _named("lattice", deadline),
-            ("smooth", partial(staples.dense, l2=6.0)),
-            ("supple", partial(staples.dense, l2=2.0)),
+            ("smooth", partial(train_dense, l2=6.0)),
+            ("supple", partial(train_dense, l2=2.0)),
         ]
     elif isinstance(members, Integral):
         pairs = [_named("perceptron", deadline)] * whole("members", members, 1, MAX_MEMBERS)
@@ -129,7 +138,7 @@ def _named(member: Any, deadline: float | None) -> tuple[str, Any]:
         return str(member[0]), _named(member[1], deadline)[1]
     if isinstance(member, str):
         if member == "perceptron":
-            return member, partial(staples.perceptron, deadline=deadline)
+            return member, partial(_perceptron, deadline=deadline)
         return member, estimator_for(member, random_state=None)
     if not (hasattr(member, "fit") and hasattr(member, "predict")):
         raise PellucidError(f"A member must be a classifier or the name of a method; got {member!r}.")
@@ -137,17 +146,22 @@ def _named(member: Any, deadline: float | None) -> tuple[str, Any]:
     return re.sub("Classifier$", "", type(last).__name__).lower(), member
 
 
-def is_foreign(member: Any) -> bool:
+def _perceptron(examples: Examples, rng: np.random.Generator, deadline: float | None) -> Network:
+    """The paper's member."""
+    return evolve_perceptron(dense_inputs(examples), examples, rng, deadline=deadline)
+
+
+def needs_sklearn(member: Any) -> bool:
     """Tell a member that cannot be made part of one network."""
     if isinstance(member, Estimator):
         inner = member.get_params(deep=False).get("members")
-        return inner is not None and any(map(is_foreign, named_members(inner, None).values()))
+        return inner is not None and any(map(needs_sklearn, named_members(inner, None).values()))
     return hasattr(member, "fit")
 
 
 def pool_member(name: str, member: Any, task: Task, examples: Examples) -> Member:
-    if is_foreign(member):
-        return _foreigner(name, member, task)
+    if needs_sklearn(member):
+        return _sklearn_member(name, member, task)
     build: Builder = member
     if isinstance(member, Estimator):
         if member.column_types is not None or member.class_weight is not None or len(getattr(member, "exclude", ())):
@@ -171,15 +185,15 @@ def _network_of(
     return member.build(Task(examples, classes, positive)).network
 
 
-def _foreigner(name: str, estimator: Any, task: Task) -> Foreigner:
+def _sklearn_member(name: str, estimator: Any, task: Task) -> SklearnMember:
     """A pipeline gets the table as it came, and so does any member if the table is all numbers."""
     examples, table = task.examples, task.examples.table
     numbers = len(table.usable) == len(table.columns) and all(
         table.columns[j].kind == "number" and not np.isnan(table[j]).any() for j in table.usable
     )
     if numbers or isinstance(estimator, Pipeline | Estimator):
-        X, encoding = task.X if task.rows is None else _safe_indexing(task.X, task.rows), None
+        X, encoding = task.X if task.rows is None else _rows_of(task.X, task.rows), None
     else:
         encoding = Encoding.of(examples)
         X = encoding.matrix(table)
-    return Foreigner(name, estimator, X, encoding, examples.y, examples.weights, np.array(task.classes))
+    return SklearnMember(name, estimator, X, encoding, examples.y, examples.weights, np.array(task.classes))

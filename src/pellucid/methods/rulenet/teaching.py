@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pellucid.methods.committee.staples import dense
 from pellucid.network import scoring
 from pellucid.network.graph import Network
 from pellucid.table.examples import Examples
+from pellucid.training.dense import train_dense
 
 MAX_ROWS = 3_000  # a larger table is short of conditions, not of rows
 MADE_UP = 6_000  # rows times classes
@@ -17,7 +17,7 @@ TRUST = 3  # the made-up rows together weigh this many times the real ones
 
 def taught(examples: Examples, rules: Network, rng: np.random.Generator) -> Examples:
     """Add made-up rows, each once for every class, weighted by its chance under the rules and two dense nets."""
-    teachers = [dense(examples, rng, l2=6.0), dense(examples, rng, l2=2.0), rules]
+    teachers = [train_dense(examples, rng, l2=6.0), train_dense(examples, rng, l2=2.0), rules]
     n_real, table = len(examples), examples.table
     n_rows = max(MADE_UP // examples.n_classes, n_real)
     first, second = np.arange(n_rows) % n_real, rng.integers(n_real, size=n_rows)

@@ -1,4 +1,4 @@
-"""Members that are no method of their own."""
+"""A smooth network that needs no tuning: a teacher for the rule network, and a member of committees."""
 
 import numpy as np
 
@@ -8,19 +8,13 @@ from pellucid.table.examples import Examples
 from pellucid.training.edges import Flat
 from pellucid.training.inputs import dense_inputs
 from pellucid.training.layers import dense_network
-from pellucid.training.perceptron import evolve_perceptron
 from pellucid.training.standard import Standard
 from pellucid.training.trainer import Schedule, descend
 
 WIDTH = 24
 
 
-def perceptron(examples: Examples, rng: np.random.Generator, deadline: float | None) -> Network:
-    """The paper's member."""
-    return evolve_perceptron(dense_inputs(examples), examples, rng, deadline=deadline)
-
-
-def dense(examples: Examples, rng: np.random.Generator, l2: float) -> Network:
+def train_dense(examples: Examples, rng: np.random.Generator, l2: float) -> Network:
     """One layer of rectifiers, held back by a ridge and not by early stopping, so that it learns from every row."""
     flat = Flat.of(dense_network(dense_inputs(examples), [[RECTIFIER] * WIDTH], examples, rng))
     standard, parameters = Standard(flat.network, examples), flat.parameters
