@@ -20,7 +20,7 @@ _SWEEPS = 24
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     """The graph's nodes come first in ``layers`` and ``centres``, and the waypoints after them."""
 
     layers: Ints
@@ -29,7 +29,7 @@ class Layout:
     breadth: float
 
 
-def layered(sizes: Sequence[float], edges: Sequence[Edge], gap: float, fixed: Sequence[int] = ()) -> Layout:
+def layered(sizes: Sequence[float], edges: Sequence[Edge], gap: float, fixed: Sequence[int] = ()) -> Placement:
     """Place nodes of these sizes at least ``gap`` apart, each in a later layer than the sources of its edges.
 
     ``fixed`` gives each node's layer, where the earliest possible one will not do.
@@ -45,7 +45,7 @@ def layered(sizes: Sequence[float], edges: Sequence[Edge], gap: float, fixed: Se
     rows = _untangled([np.flatnonzero(layers == layer) for layer in np.unique(layers)], links, layers)
     centres = _spread(rows, links, room)
     centres -= (centres - room / 2).min(initial=np.inf)
-    return Layout(layers, centres, routes, float((centres + room / 2).max(initial=0)))
+    return Placement(layers, centres, routes, float((centres + room / 2).max(initial=0)))
 
 
 def _depths(n_nodes: int, edges: Sequence[Edge]) -> list[int]:

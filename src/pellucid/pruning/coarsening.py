@@ -11,8 +11,8 @@ from pellucid.network.activations import RECTIFIER, Activation, Knot, Piecewise,
 from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Node, Number, Unit
 from pellucid.network.scoring import activated
-from pellucid.pruning.bench import Bench, View
-from pellucid.pruning.surgery import Patient, is_flat, with_edges
+from pellucid.pruning.editing import Candidate, is_flat, with_edges
+from pellucid.pruning.pruner import Pruner, View
 from pellucid.table.rounding import shortest
 
 # The stand-ins for a Gaussian keep its width at half height.
@@ -26,30 +26,30 @@ STRAIGHTENED: dict[Activation, tuple[Piecewise, ...]] = {
     ),
 }
 MAX_LEVELS = 4
-Proposals = Callable[[Bench, View, int, Unit], Iterator[Patient]]
+Proposals = Callable[[Pruner, View, int, Unit], Iterator[Candidate]]
 
 
-def each_neuron(bench: Bench, proposals: Proposals) -> None:
+def each_neuron(pruner: Pruner, proposals: Proposals) -> None:
     """Keep, for each hidden neuron in turn, the first proposal that is good enough."""
     done = 0
-    while done < len(hidden := [item for item in bench.patient.hidden.items() if item[0] in bench.patient.removable]):
-        before = len(bench.patient.hidden)
-        any(bench.attempt(changed) for changed in proposals(bench, bench.view(), *hidden[done]))
-        done += len(bench.patient.hidden) >= before
+    while done < len(hidden := [item for item in pruner.current.hidden.items() if item[0] in pruner.current.removable]):
+        before = len(pruner.current.hidden)
+        any(pruner.attempt(changed) for changed in proposals(pruner, pruner.view(), *hidden[done]))
+        done += len(pruner.current.hidden) >= before
 
 
-def two_levels(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Patient]:
+def two_levels(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
     """IF the sum is over a threshold THEN high ELSE low: at the bias, or else between two clusters of outputs."""
     if unit.activation not in (*STRAIGHTENED, RECTIFIER):
         return
     yield _stood_in(
-        bench, view, index, replace(unit, activation=RECTANGLE if unit.activation == "gaussian" else step(0.0))
+        pruner, view, index, replace(unit, activation=RECTANGLE if unit.activation == "gaussian" else step(0.0))
     )
     if unit.activation != "gaussian" and (cuts := _boundaries(view, index, unit, 2)) and abs(cuts[0]) > 0.2:
-        yield _stood_in(bench, view, index, replace(unit, bias=unit.bias - cuts[0], activation=step(0.0)))
+        yield _stood_in(pruner, view, index, replace(unit, bias=unit.bias - cuts[0], activation=step(0.0)))
 
 
-def staircase(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Patient]:
+def staircase(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
     """Where a neuron's outputs gather in a few clusters, give it one level for each."""
     if unit.activation not in ("tanh", "logistic", RECTIFIER):
         return
@@ -61,15 +61,15 @@ def staircase(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Pati
         # Equal slices of an even spread would leave 1 / n_levels of it: clusters must do much better.
         if len(cuts) == n_levels - 1 and np.std(values - centres[cluster]) < 0.6 * np.std(values) / n_levels:
             knots = (Knot(cut, *pair) for cut, pair in zip(cuts, pairwise(centres.round(2).tolist()), strict=True))
-            yield bench.patient.with_nodes({index: replace(unit, activation=Piecewise(tuple(knots)))})
+            yield pruner.current.with_nodes({index: replace(unit, activation=Piecewise(tuple(knots)))})
 
 
-def straight_pieces(bench: Bench, _: View, index: int, unit: Unit) -> Iterator[Patient]:
+def straight_pieces(pruner: Pruner, _: View, index: int, unit: Unit) -> Iterator[Candidate]:
     for shape in STRAIGHTENED.get(unit.activation, ()):
-        yield bench.patient.with_nodes({index: replace(unit, activation=shape)})
+        yield pruner.current.with_nodes({index: replace(unit, activation=shape)})
 
 
-def one_signal(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Patient]:
+def one_signal(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
     """Test whether a threshold on a single signal tells a neuron's high rows from its low ones."""
     values = view.values(index)
     high = values > (values.min() + values.max()) / 2
@@ -82,21 +82,21 @@ def one_signal(bench: Bench, view: View, index: int, unit: Unit) -> Iterator[Pat
     errors, source = min((best_cut(view.values(s), high, view.weights)[0], s) for s in unit.sources)
     if errors > 0.25 * min(view.weights @ high, view.weights @ ~high):
         return
-    node, signal = bench.patient.network.nodes[source], view.values(source)
+    node, signal = pruner.current.network.nodes[source], view.values(source)
     _, low, top = best_cut(signal, high, view.weights)
     if len(np.unique(signal)) == 2:
         gain, offset = np.polyfit(signal, values, 1)
-        yield bench.patient.bypassed(index, [(source, gain)], offset)
-    elif isinstance(node, Number | Step | Ramp) and (test := _as_test(bench, node, low, top)):
-        yield _stood_in(bench, view, index, test, signal > low)
+        yield pruner.current.bypassed(index, [(source, gain)], offset)
+    elif isinstance(node, Number | Step | Ramp) and (test := _as_test(pruner, node, low, top)):
+        yield _stood_in(pruner, view, index, test, signal > low)
     elif len(unit.sources) > 1:
         simple = replace(with_edges(unit, [(source, 1.0)], -(low + top) / 2), activation=step(0.0))
-        yield _stood_in(bench, view, index, simple)
+        yield _stood_in(pruner, view, index, simple)
 
 
-def affirm(bench: Bench) -> None:
+def affirm(pruner: Pruner) -> None:
     """Turn round each threshold that mostly counts tests failed, so that its rule speaks of tests passed."""
-    for index, unit in bench.patient.hidden.items():
+    for index, unit in pruner.current.hidden.items():
         shape = unit.activation
         if (
             isinstance(shape, Piecewise)
@@ -104,11 +104,11 @@ def affirm(bench: Bench) -> None:
             and shape.levels == (0, 1)
             and np.sign(unit.weights).sum() < 0
         ):
-            unit, (knot,) = bench.patient.hidden[index], shape.knots
+            unit, (knot,) = pruner.current.hidden[index], shape.knots
             edges = zip(unit.sources, -np.array(unit.weights), strict=True)
             opposite = replace(with_edges(unit, edges, -unit.bias + 0.0), activation=step(-knot.x + 0.0))
-            if index in bench.patient.removable:
-                bench.attempt(bench.patient.substituted(index, opposite, 1.0, -1.0), bursts=0)
+            if index in pruner.current.removable:
+                pruner.attempt(pruner.current.substituted(index, opposite, 1.0, -1.0), bursts=0)
 
 
 def best_cut(signal: Floats, high: Floats | np.ndarray, weights: Floats) -> tuple[float, float, float]:
@@ -122,26 +122,26 @@ def best_cut(signal: Floats, high: Floats | np.ndarray, weights: Floats) -> tupl
     return float(errors[best]), float(ordered[best]), float(ordered[best + 1])
 
 
-def _as_test(bench: Bench, node: Number | Step | Ramp, low: float, high: float) -> Step | None:
+def _as_test(pruner: Pruner, node: Number | Step | Ramp, low: float, high: float) -> Step | None:
     """Turn a threshold on an input into a test of its column."""
-    training = bench.parts[0]
-    cells, signal = training.table[node.column], bench.standard.values(node, training)
+    training = pruner.parts[0]
+    cells, signal = training.table[node.column], pruner.standard.values(node, training)
     below, above = cells[(signal <= low) & ~np.isnan(cells)], cells[(signal > low) & ~np.isnan(cells)]
     if not len(below) or not len(above) or below.max() >= above.min():
         return None
     cut = shortest(float(below.max()), float(above.min()), training.table.columns[node.column].kind == "date")
-    shift, spread = bench.standard.moments.get(node, (0.0, 1.0))
+    shift, spread = pruner.standard.moments.get(node, (0.0, 1.0))
     return Step(node.column, cut, blank=float((node.blank - shift) / spread > low))
 
 
-def _stood_in(bench: Bench, view: View, index: int, node: Node, new: np.ndarray | None = None) -> Patient:
+def _stood_in(pruner: Pruner, view: View, index: int, node: Node, new: np.ndarray | None = None) -> Candidate:
     """Put a node of 0s and 1s in a neuron's place, with the two levels that imitate it best."""
     if new is None:
         assert isinstance(node, Unit)
         new = activated(node.activation, view.sums(node)) > 0
     old = view.values(index)
     low, high = (float(old[side].mean()) if side.any() else view.mean(index) for side in (~new, new))
-    return bench.patient.substituted(index, node, low, high - low)
+    return pruner.current.substituted(index, node, low, high - low)
 
 
 def _boundaries(view: View, index: int, unit: Unit, n_levels: int) -> list[float]:

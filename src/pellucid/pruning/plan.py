@@ -12,9 +12,9 @@ from pellucid.network.graph import Network, Unit
 from pellucid.network.scorecard import as_scorecard, size
 from pellucid.progress import track
 from pellucid.pruning import coarsening, removal, snapping
-from pellucid.pruning.bench import Bench
+from pellucid.pruning.editing import Candidate, is_flat
 from pellucid.pruning.points import in_whole_points
-from pellucid.pruning.surgery import Patient, is_flat
+from pellucid.pruning.pruner import Pruner
 
 RULE_FORMS = ("auto", "table", "m_of_n", "threshold", "piecewise", "formula")
 # These forms need thresholds. A threshold says less than a smooth neuron, so it comes in while neurons are plenty.
@@ -22,7 +22,9 @@ CRISP_FORMS = ("table", "m_of_n", "threshold")
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Limits:
+    """What the simplified network must keep to."""
+
     min_accuracy: float | None = None
     max_fan_in: int | None = None
     max_conditions: int | None = None
@@ -38,67 +40,67 @@ class Simplified:
     accuracy_after: float
 
 
-def simplify(bench: Bench, wishes: Wishes, like: Network | None = None) -> Simplified:
-    """Simplify the bench's network as far as the wishes allow. If it began as a rule network, `like` is that one."""
+def simplify(pruner: Pruner, limits: Limits, like: Network | None = None) -> Simplified:
+    """Simplify the pruner's network as far as the limits allow. If it began as a rule network, `like` is that one."""
     if like and as_scorecard(like):
-        bench.finish = partial(in_whole_points, scale=like.scale)
-    before, size_before = bench.score(bench.patient.network), bench.size
-    n_rows = counted(len(bench.parts[1]), "selection row")
-    if wishes.min_accuracy is not None and before.accuracy < wishes.min_accuracy - 1e-12:
+        pruner.finish = partial(in_whole_points, scale=like.scale)
+    before, size_before = pruner.score(pruner.current.network), pruner.size
+    n_rows = counted(len(pruner.parts[1]), "selection row")
+    if limits.min_accuracy is not None and before.accuracy < limits.min_accuracy - 1e-12:
         raise PellucidError(
             f"The network reaches an accuracy of {before.accuracy:.4f} on {n_rows} before it is simplified, short of "
-            f"min_accuracy={wishes.min_accuracy:g}. Ask for less, or leave min_accuracy out."
+            f"min_accuracy={limits.min_accuracy:g}. Ask for less, or leave min_accuracy out."
         )
-    bench.require(wishes.min_accuracy)
-    if wishes.max_conditions:
-        bench.step_likelihood /= 8  # the budget will do the cutting, so the other steps need take only what is free
-    steps = _steps(bench, wishes)
+    pruner.require(limits.min_accuracy)
+    if limits.max_conditions:
+        pruner.step_likelihood /= 8  # the budget will do the cutting, so the other steps need take only what is free
+    steps = _steps(pruner, limits)
     for step in track(steps, "Simplifying", len(steps)):
         step()
-    met = bench.passes(bench.patient.network)
-    if bench.finish:
-        network = bench.finish(bench.patient.network)
+    met = pruner.passes(pruner.current.network)
+    if pruner.finish:
+        network = pruner.finish(pruner.current.network)
     else:
-        network = _with_form(snapping.shortened(bench), wishes.rule_form)
-    validation = bench.parts[1]
+        network = _with_form(snapping.shortened(pruner), limits.rule_form)
+    validation = pruner.parts[1]
     right = scoring.winners(network, validation.table) == validation.y
     accuracy = float(validation.weights @ right / validation.weights.sum())
-    _check_limits(network, accuracy, wishes)
+    _check_limits(network, accuracy, limits)
     remarks = [
         f"Simplified from {counted(size_before, 'condition')} to {size(network):,}. Accuracy went from "
         f"{before.accuracy:.1%} to {accuracy:.1%} on {n_rows}. These are selection figures: the steps did not train "
         "on those rows but were chosen by them, so new rows may do worse."
     ]
-    if not met and wishes.min_accuracy is None:
+    if not met and limits.min_accuracy is None:
         remarks.append("The limits on size cost more than one standard error of log loss.")
-    smooth = [unit for unit in Patient(network).hidden.values() if not is_flat(unit)]
-    if wishes.rule_form in CRISP_FORMS and smooth:
+    smooth = [unit for unit in Candidate(network).hidden.values() if not is_flat(unit)]
+    if limits.rule_form in CRISP_FORMS and smooth:
         remarks.append(f"{counted(len(smooth), 'neuron')} could not become a threshold at this accuracy.")
     return Simplified(network, tuple(remarks), before.accuracy, accuracy)
 
 
-def _steps(bench: Bench, wishes: Wishes) -> list[Callable[[], None]]:
+def _steps(pruner: Pruner, limits: Limits) -> list[Callable[[], None]]:
     def each(proposals: coarsening.Proposals) -> Callable[[], None]:
-        return partial(coarsening.each_neuron, bench, proposals)
+        return partial(coarsening.each_neuron, pruner, proposals)
 
-    form = wishes.rule_form
-    polish = bench.polish
+    form = limits.rule_form
+    polish = pruner.polish
     inputs, neurons, synapses = (
-        partial(step, bench) for step in (removal.remove_inputs, removal.remove_neurons, removal.remove_synapses)
+        partial(step, pruner) for step in (removal.remove_inputs, removal.remove_neurons, removal.remove_synapses)
     )
     fan_in: list[Callable[[], None]] = (
-        [partial(removal.reduce_fan_in, bench, wishes.max_fan_in), polish] if wishes.max_fan_in else []
+        [partial(removal.reduce_fan_in, pruner, limits.max_fan_in), polish] if limits.max_fan_in else []
     )
     budget: list[Callable[[], None]] = (
-        [partial(removal.fit_budget, bench, wishes.max_conditions)] if wishes.max_conditions else []
+        [partial(removal.fit_budget, pruner, limits.max_conditions)] if limits.max_conditions else []
     )
-    whole = each(partial(snapping.whole_weights, largest=int(max(map(abs, wishes.weight_set)))))
+    whole = each(partial(snapping.whole_weights, largest=int(max(map(abs, limits.weight_set)))))
     thresholds = [each(coarsening.two_levels), each(coarsening.one_signal)]
     steps: list[Callable[[], None]] = [polish, inputs, polish, *fan_in]
     if form in CRISP_FORMS:
         steps += [synapses, polish, *thresholds]
     steps += [neurons, polish, inputs, synapses, polish, neurons, synapses, polish]
-    if budget and wishes.min_accuracy is None and form not in CRISP_FORMS:
+    if budget and limits.min_accuracy is None and form not in CRISP_FORMS:
         # The best network within a budget is wanted, so nothing is given up before the budget asks for it.
         steps = [polish, *fan_in, *budget]
     if form in ("auto", *CRISP_FORMS):
@@ -108,30 +110,32 @@ def _steps(bench: Bench, wishes: Wishes) -> list[Callable[[], None]]:
         steps.append(each(coarsening.staircase))
     if form != "formula":
         steps.append(each(coarsening.straight_pieces))
-    steps.append(partial(coarsening.affirm, bench))
+    steps.append(partial(coarsening.affirm, pruner))
     return [
         *steps,
-        partial(removal.remove_biases, bench),
-        partial(snapping.snap_weights, bench, wishes.weight_set),
+        partial(removal.remove_biases, pruner),
+        partial(snapping.snap_weights, pruner, limits.weight_set),
         polish,
     ]
 
 
 def _with_form(network: Network, rule_form: str) -> Network:
-    patient = Patient(network)
+    candidate = Candidate(network)
     if rule_form == "table":
-        return patient.with_nodes({i: replace(unit, form="table") for i, unit in patient.hidden.items()}).network
+        return candidate.with_nodes({i: replace(unit, form="table") for i, unit in candidate.hidden.items()}).network
     if rule_form == "threshold":
-        return patient.with_nodes({i: replace(unit, form="inequality") for i, unit in patient.hidden.items()}).network
+        return candidate.with_nodes(
+            {i: replace(unit, form="inequality") for i, unit in candidate.hidden.items()}
+        ).network
     return network
 
 
-def _check_limits(network: Network, accuracy: float, wishes: Wishes) -> None:
+def _check_limits(network: Network, accuracy: float, limits: Limits) -> None:
     widest = max((len(node.sources) for node in network.nodes if isinstance(node, Unit)), default=0)
-    if wishes.max_fan_in and widest > wishes.max_fan_in:
+    if limits.max_fan_in and widest > limits.max_fan_in:
         raise PellucidError(f"This network joins {widest} conditions by AND or OR, which max_fan_in cannot shorten.")
-    if wishes.min_accuracy is not None and accuracy < wishes.min_accuracy - 1e-12:
+    if limits.min_accuracy is not None and accuracy < limits.min_accuracy - 1e-12:
         raise PellucidError(
             f"Within max_fan_in and max_conditions the network reaches an accuracy of {accuracy:.4f}, short of "
-            f"min_accuracy={wishes.min_accuracy:g}. Loosen one of them."
+            f"min_accuracy={limits.min_accuracy:g}. Loosen one of them."
         )

@@ -3,16 +3,16 @@
 from msgspec.structs import replace
 
 from pellucid.network.graph import Network
-from pellucid.pruning.surgery import Patient
+from pellucid.pruning.editing import Candidate
 
 
 def in_whole_points(network: Network, scale: float) -> Network:
     """Restate scores that are log-odds as points of this scale."""
-    patient, factor = Patient(network), network.scale / scale
+    candidate, factor = Candidate(network), network.scale / scale
     scores = {
         index: replace(
             u, weights=tuple(float(round(w * factor)) for w in u.weights), bias=float(round(u.bias * factor))
         )
-        for index, u in patient.sums.items()
+        for index, u in candidate.sums.items()
     }
-    return replace(patient.with_nodes(scores).network, scale=scale).compact()
+    return replace(candidate.with_nodes(scores).network, scale=scale).compact()

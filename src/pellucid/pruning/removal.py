@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Unit
-from pellucid.pruning.bench import Bench, View
-from pellucid.pruning.surgery import BIAS, Edge, Patient, is_flat, parameter_edges
+from pellucid.pruning.editing import BIAS, Candidate, Edge, is_flat, parameter_edges
+from pellucid.pruning.pruner import Pruner, View
 
 Element = TypeVar("Element", bound=Hashable)
 # A step ends after this many single elements in a row have proved necessary.
@@ -18,19 +18,19 @@ TRIES = 3
 
 
 def halving(
-    bench: Bench,
+    pruner: Pruner,
     ranked: Callable[[View], list[Element]],
-    changed: Callable[[View, list[Element]], Patient],
+    changed: Callable[[View, list[Element]], Candidate],
     tries: int = TRIES,
 ) -> None:
     """Change many elements at once, and half as many after each failure."""
-    view = bench.view()
+    view = pruner.view()
     elements = ranked(view)
     batch, skipped = len(elements) // 2, 0
     while skipped < min(tries, len(elements)):
         batch = max(1, min(batch, len(elements) // 2))
-        if bench.attempt(changed(view, elements[skipped : skipped + batch]), bursts=2 if batch > 1 else 4):
-            view = bench.view()
+        if pruner.attempt(changed(view, elements[skipped : skipped + batch]), bursts=2 if batch > 1 else 4):
+            view = pruner.view()
             elements, skipped = ranked(view), max(0, skipped - 1)
         elif batch > 1:
             batch //= 2
@@ -60,13 +60,13 @@ def _node_sensitivities(view: View) -> dict[int, float]:
     return totals
 
 
-def remove_inputs(bench: Bench) -> None:
+def remove_inputs(pruner: Pruner) -> None:
     """Remove whole columns."""
 
     def columns() -> dict[int, list[int]]:
         found: dict[int, list[int]] = {}
-        for index in bench.patient.removable:
-            if not isinstance(node := bench.patient.network.nodes[index], Unit):
+        for index in pruner.current.removable:
+            if not isinstance(node := pruner.current.network.nodes[index], Unit):
                 found.setdefault(node.column, []).append(index)
         return found
 
@@ -74,40 +74,40 @@ def remove_inputs(bench: Bench) -> None:
         sensitivity, members = _node_sensitivities(view), columns()
         return sorted(members, key=lambda column: sum(sensitivity[node] for node in members[column]))
 
-    def changed(view: View, chosen: list[int]) -> Patient:
+    def changed(view: View, chosen: list[int]) -> Candidate:
         members = columns()
-        return bench.patient.without_nodes({node: view.mean(node) for column in chosen for node in members[column]})
+        return pruner.current.without_nodes({node: view.mean(node) for column in chosen for node in members[column]})
 
-    halving(bench, ranked, changed)
-
-
-def remove_neurons(bench: Bench) -> None:
-    halving(bench, partial(_weakest_neurons, bench), partial(_without_neurons, bench))
+    halving(pruner, ranked, changed)
 
 
-def _weakest_neurons(bench: Bench, view: View) -> list[int]:
-    units = [index for index in bench.patient.removable if index in view.flat.units]
-    left = {index: _imitation(view, bench.patient, index, [index])[2] for index in units}
+def remove_neurons(pruner: Pruner) -> None:
+    halving(pruner, partial(_weakest_neurons, pruner), partial(_without_neurons, pruner))
+
+
+def _weakest_neurons(pruner: Pruner, view: View) -> list[int]:
+    units = [index for index in pruner.current.removable if index in view.flat.units]
+    left = {index: _imitation(view, pruner.current, index, [index])[2] for index in units}
     sensitivity = _node_sensitivities(view)
     return sorted(units, key=lambda index: sensitivity[index] * left[index])
 
 
-def _without_neurons(bench: Bench, view: View, chosen: list[int]) -> Patient:
-    patient = bench.patient
+def _without_neurons(pruner: Pruner, view: View, chosen: list[int]) -> Candidate:
+    candidate = pruner.current
     for index in sorted(chosen, reverse=True):
-        terms, offset, _ = _imitation(view, patient, index, chosen)
-        patient = patient.bypassed(index, terms, offset)
-    return patient
+        terms, offset, _ = _imitation(view, candidate, index, chosen)
+        candidate = candidate.bypassed(index, terms, offset)
+    return candidate
 
 
 def _imitation(
-    view: View, patient: Patient, index: int, gone: list[int]
+    view: View, candidate: Candidate, index: int, gone: list[int]
 ) -> tuple[list[tuple[int, float]], float, float]:
     """Imitate a neuron by those that its readers also read. Give the terms, the offset and the share left over."""
-    readers = [set(unit.sources) for unit in patient.sums.values() if index in unit.sources] or [set()]
+    readers = [set(unit.sources) for unit in candidate.sums.values() if index in unit.sources] or [set()]
     others = sorted(set.intersection(*readers).intersection(view.flat.units).difference(gone))
     target: Floats = view.values(index) - view.mean(index)
-    if not others or patient.frozen:
+    if not others or candidate.frozen:
         return [], view.mean(index), 1.0
     means = np.array([view.mean(other) for other in others])
     basis = np.array([view.values(other) for other in others]) - means[:, None]
@@ -116,8 +116,8 @@ def _imitation(
     return list(zip(others, weights.tolist(), strict=True)), view.mean(index) - float(weights @ means), left
 
 
-def _cut(bench: Bench, view: View, edges: list[Edge]) -> Patient:
-    return bench.patient.without_edges({edge: view.mean(edge[1]) for edge in edges})
+def _cut(pruner: Pruner, view: View, edges: list[Edge]) -> Candidate:
+    return pruner.current.without_edges({edge: view.mean(edge[1]) for edge in edges})
 
 
 def _weakest_first(view: View) -> list[Edge]:
@@ -125,82 +125,83 @@ def _weakest_first(view: View) -> list[Edge]:
     return sorted(sensitivity, key=sensitivity.__getitem__)
 
 
-def remove_synapses(bench: Bench) -> None:
-    halving(bench, _weakest_first, partial(_cut, bench), tries=2 * TRIES)
+def remove_synapses(pruner: Pruner) -> None:
+    halving(pruner, _weakest_first, partial(_cut, pruner), tries=2 * TRIES)
 
 
-def reduce_fan_in(bench: Bench, limit: int) -> None:
+def reduce_fan_in(pruner: Pruner, limit: int) -> None:
     """Cut the weakest synapses of the widest neurons, until none has more than the limit."""
-    while (widest := max(len(unit.sources) for unit in bench.patient.sums.values())) > limit:
-        view, level = bench.view(), max(limit, min(widest - 1, int(0.75 * widest)))
-        spare = {index: len(unit.sources) - level for index, unit in bench.patient.sums.items()}
+    while (widest := max(len(unit.sources) for unit in pruner.current.sums.values())) > limit:
+        view, level = pruner.view(), max(limit, min(widest - 1, int(0.75 * widest)))
+        spare = {index: len(unit.sources) - level for index, unit in pruner.current.sums.items()}
         edges = []
         for edge in _weakest_first(view):
             spare[edge[0]] -= 1
             if spare[edge[0]] >= 0:
                 edges.append(edge)
-        bench.force(_cut(bench, view, edges))
+        pruner.force(_cut(pruner, view, edges))
 
 
-def fit_budget(bench: Bench, limit: int) -> None:
+def fit_budget(pruner: Pruner, limit: int) -> None:
     """Bring the network within a budget. That may be spent on few neurons or on more, so try each number."""
-    if bench.size <= limit:
+    if pruner.size <= limit:
         return
     results = []
     while True:
-        start = bench.patient
-        within = bench.size <= limit
-        _cut_to_size(bench, limit)
-        results.append(bench.patient)
-        bench.patient = start
-        view = bench.view()
-        if within or len(neurons := _weakest_neurons(bench, view)) < 2:
+        start = pruner.current
+        within = pruner.size <= limit
+        _cut_to_size(pruner, limit)
+        results.append(pruner.current)
+        pruner.current = start
+        view = pruner.view()
+        if within or len(neurons := _weakest_neurons(pruner, view)) < 2:
             break
         # A neuron needs an edge in and an edge out, so more than half the budget cannot all be kept.
         kept = min(limit // 2, len(neurons) - max(1, len(neurons) // 3))
-        bench.force(_without_neurons(bench, view, neurons[: len(neurons) - kept]))
+        pruner.force(_without_neurons(pruner, view, neurons[: len(neurons) - kept]))
 
-    def total_loss(patient: Patient) -> float:
-        training, validation = map(len, bench.parts)
+    def total_loss(candidate: Candidate) -> float:
+        training, validation = map(len, pruner.parts)
         return (
-            training * bench.score(patient.network, training=True).loss + validation * bench.score(patient.network).loss
+            training * pruner.score(candidate.network, training=True).loss
+            + validation * pruner.score(candidate.network).loss
         )
 
-    bench.patient = min(results, key=total_loss)
+    pruner.current = min(results, key=total_loss)
 
 
-def _cut_to_size(bench: Bench, limit: int) -> None:
+def _cut_to_size(pruner: Pruner, limit: int) -> None:
     """Cut synapses until the network is within a budget. Near it, each cut is the best of several."""
-    while (excess := bench.size - limit) > 0:
-        view, start = bench.view(), bench.patient
+    while (excess := pruner.size - limit) > 0:
+        view, start = pruner.view(), pruner.current
         weakest = _weakest_first(view)
         if not weakest:
             return
         options = [weakest[: excess // 4]] if excess >= 8 else [[edge] for edge in weakest[: 2 * TRIES]]
         results = []
         for edges in options:
-            bench.patient = start
-            bench.force(_cut(bench, view, edges))
-            results.append(bench.patient)
-        bench.patient = min(results, key=lambda patient: bench.score(patient.network, training=True).loss)
+            pruner.current = start
+            pruner.force(_cut(pruner, view, edges))
+            results.append(pruner.current)
+        pruner.current = min(results, key=lambda candidate: pruner.score(candidate.network, training=True).loss)
 
 
-def remove_biases(bench: Bench) -> None:
+def remove_biases(pruner: Pruner) -> None:
     """Set biases to zero for good. Thresholds keep theirs, and so do sums of numbers, whose zero is arbitrary."""
 
     def ranked(view: View) -> list[int]:
-        patient = bench.patient
+        candidate = pruner.current
         units = {
             index: abs(unit.bias) * float(np.abs(view.found.deltas[view.place[index]]).sum())
-            for index, unit in patient.hidden.items()
-            if (index, BIAS) not in patient.frozen
+            for index, unit in candidate.hidden.items()
+            if (index, BIAS) not in candidate.frozen
             and not is_flat(unit)
-            and not any(patient.network.nodes[source] in bench.standard.moments for source in unit.sources)
+            and not any(candidate.network.nodes[source] in pruner.standard.moments for source in unit.sources)
         }
         return sorted(units, key=units.__getitem__)
 
-    def changed(_: View, chosen: list[int]) -> Patient:
-        units = bench.patient.hidden
-        return bench.patient.with_nodes({i: replace(units[i], bias=0.0) for i in chosen}, ((i, BIAS) for i in chosen))
+    def changed(_: View, chosen: list[int]) -> Candidate:
+        units = pruner.current.hidden
+        return pruner.current.with_nodes({i: replace(units[i], bias=0.0) for i in chosen}, ((i, BIAS) for i in chosen))
 
-    halving(bench, ranked, changed, tries=1)
+    halving(pruner, ranked, changed, tries=1)

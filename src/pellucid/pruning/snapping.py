@@ -8,15 +8,15 @@ from msgspec.structs import replace
 from pellucid.arrays import Floats
 from pellucid.network.activations import Piecewise, step
 from pellucid.network.graph import Network, Node, Unit
-from pellucid.pruning.bench import Bench, View
+from pellucid.pruning.editing import BIAS, Candidate, Edge, is_flat, with_edges
+from pellucid.pruning.pruner import Pruner, View
 from pellucid.pruning.removal import halving
-from pellucid.pruning.surgery import BIAS, Edge, Patient, is_flat, with_edges
 
 
-def whole_weights(bench: Bench, view: View, index: int, unit: Unit, largest: int) -> Iterator[Patient]:
+def whole_weights(pruner: Pruner, view: View, index: int, unit: Unit, largest: int) -> Iterator[Candidate]:
     """Only the ratios of a threshold's weights matter, so try whole ones, from all alike (M-of-N) upwards."""
     shape, weights = unit.activation, np.array(unit.weights)
-    if not (is_flat(unit) and bench.binary(unit)) or (index, BIAS) in bench.patient.frozen:
+    if not (is_flat(unit) and pruner.binary(unit)) or (index, BIAS) in pruner.current.frozen:
         return
     assert isinstance(shape, Piecewise)
     sums = view.sums(unit)
@@ -28,7 +28,7 @@ def whole_weights(bench: Bench, view: View, index: int, unit: Unit, largest: int
             snapped = replace(
                 with_edges(unit, zip(unit.sources, whole, strict=True), 0.0), activation=Piecewise(tuple(knots))
             )
-            yield bench.patient.with_nodes({index: snapped}, ((index, source) for source in (*unit.sources, BIAS)))
+            yield pruner.current.with_nodes({index: snapped}, ((index, source) for source in (*unit.sources, BIAS)))
 
 
 def _matching_cut(counts: Floats, over: np.ndarray) -> float:
@@ -36,47 +36,47 @@ def _matching_cut(counts: Floats, over: np.ndarray) -> float:
     return float(cuts[((counts > cuts[:, None]) != over).sum(axis=1).argmin()])
 
 
-def snap_weights(bench: Bench, allowed: Sequence[float]) -> None:
+def snap_weights(pruner: Pruner, allowed: Sequence[float]) -> None:
     """Move smooth neurons' weights on tests and syndromes to the nearest allowed value, and freeze them there."""
 
     def nearest(weight: float) -> float:
         return min(allowed, key=lambda value: abs(value - weight))
 
     def ranked(view: View) -> list[Edge]:
-        patient, moves = bench.patient, {}
-        for index, unit in patient.hidden.items():
+        candidate, moves = pruner.current, {}
+        for index, unit in candidate.hidden.items():
             pull = np.abs(view.found.deltas[view.place[index]])
             for source, weight in zip(unit.sources, unit.weights, strict=True):
-                number = patient.network.nodes[source] in bench.standard.moments
-                if not (number or is_flat(unit) or (index, source) in patient.frozen):
+                number = candidate.network.nodes[source] in pruner.standard.moments
+                if not (number or is_flat(unit) or (index, source) in candidate.frozen):
                     moves[index, source] = abs(weight - nearest(weight)) * float(pull @ np.abs(view.values(source)))
         return sorted(moves, key=moves.__getitem__)
 
-    def changed(_: View, edges: list[Edge]) -> Patient:
+    def changed(_: View, edges: list[Edge]) -> Candidate:
         changes: dict[int, Node] = {}
-        for index, unit in bench.patient.hidden.items():
+        for index, unit in pruner.current.hidden.items():
             weights = (
                 nearest(w) if (index, s) in edges else w for s, w in zip(unit.sources, unit.weights, strict=True)
             )
             changes[index] = replace(unit, weights=tuple(map(float, weights)))
-        return bench.patient.with_nodes(changes, edges)
+        return pruner.current.with_nodes(changes, edges)
 
-    halving(bench, ranked, changed, tries=1)
+    halving(pruner, ranked, changed, tries=1)
 
 
-def shortened(bench: Bench) -> Network:
+def shortened(pruner: Pruner) -> Network:
     """Give the network in the user's units, each unit with the fewest digits that keep it good enough."""
-    view, standard = bench.view(), bench.standard
-    network = standard.to_user_units(bench.patient.network)
-    bench.settle()
+    view, standard = pruner.view(), pruner.standard
+    network = standard.to_user_units(pruner.current.network)
+    pruner.settle()
     means = {}
     for index, node in enumerate(network.nodes):
         shift, spread = (0.0, 1.0) if isinstance(node, Unit) else standard.moments.get(node, (0.0, 1.0))
         means[index] = shift + spread * view.mean(index)
-    for index, unit in Patient(network).sums.items():
+    for index, unit in Candidate(network).sums.items():
         for digits in range(2, 16):
-            trial = Patient(network).with_nodes({index: _with_digits(unit, means, digits)}).network
-            if bench.passes(standard.from_user_units(trial)):
+            trial = Candidate(network).with_nodes({index: _with_digits(unit, means, digits)}).network
+            if pruner.passes(standard.from_user_units(trial)):
                 network = trial
                 break
     return network.compact()

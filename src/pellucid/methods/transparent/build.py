@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from pellucid.network.activations import Activation
-from pellucid.pruning.bench import Bench
-from pellucid.pruning.surgery import Patient
+from pellucid.pruning.editing import Candidate
+from pellucid.pruning.pruner import Pruner
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Flat
 from pellucid.training.inputs import dense_inputs
@@ -18,7 +18,7 @@ from pellucid.training.trainer import descend
 MAX_TESTS = 60
 
 
-def trained_bench(
+def trained_pruner(
     training: Examples,
     validation: Examples,
     widths: Sequence[int],
@@ -28,19 +28,19 @@ def trained_bench(
     max_epochs: int,
     rng: np.random.Generator,
     positive: int | None,
-) -> Bench:
+) -> Pruner:
     inputs = attributes(training, MAX_TESTS, negations=False) if tests_only else dense_inputs(training)
     network = dense_network(inputs, [[activation] * width for width in widths], training, rng, shortcuts, positive)
-    bench = Bench(network, training, validation, rng)
+    pruner = Pruner(network, training, validation, rng)
     flat = Flat.of(network)
-    rows, held_out = bench.rows(network, training=True), bench.rows(network, training=False)
+    rows, held_out = pruner.rows(network, training=True), pruner.rows(network, training=False)
     schedule = replace(
-        bench.schedule,
+        pruner.schedule,
         learning_rate=0.02,
         max_epochs=max_epochs,
         patience=max(10, 30_000 // len(training)),
         tolerance=1e-4,
     )
-    found = descend(flat.edges, flat.parameters, bench.patient.free(flat), rows, schedule, rng, held_out)
-    bench.patient = Patient(flat.with_parameters(found.parameters))
-    return bench
+    found = descend(flat.edges, flat.parameters, pruner.current.free(flat), rows, schedule, rng, held_out)
+    pruner.current = Candidate(flat.with_parameters(found.parameters))
+    return pruner

@@ -8,7 +8,7 @@ import numpy as np
 from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
-from pellucid.methods.transparent.build import trained_bench
+from pellucid.methods.transparent.build import trained_pruner
 from pellucid.model import Model
 from pellucid.network.graph import Network
 from pellucid.pruning import plan
@@ -56,7 +56,7 @@ class TransparentNetClassifier(Estimator):
         max_fan_in: int | None = None,
         max_conditions: int | None = None,
         rule_form: str = "auto",
-        weight_set: Sequence[float] = plan.Wishes.weight_set,
+        weight_set: Sequence[float] = plan.Limits.weight_set,
         hidden_layer_sizes: Sequence[int] | int = (12,),
         activation: str = "tanh",
         skip_connections: bool = False,
@@ -83,16 +83,16 @@ class TransparentNetClassifier(Estimator):
         self.random_state = random_state
 
     def build(self, task: Task) -> Built:
-        wishes = checked_wishes(
+        limits = checked_limits(
             self.min_accuracy, self.max_fan_in, self.max_conditions, self.rule_form, self.weight_set
         )
         widths = [whole("hidden_layer_sizes", n, 1, MAX_NEURONS) for n in np.atleast_1d(self.hidden_layer_sizes)]
         activation = choice("activation", self.activation, ("tanh", "logistic", "gaussian"))
         max_epochs, rng = whole("max_epochs", self.max_epochs, 1), generator(self.random_state)
         training, validation = selection_split(task.examples, self.validation_fraction, rng)
-        tests_only = wishes.rule_form in ("table", "m_of_n")
+        tests_only = limits.rule_form in ("table", "m_of_n")
         with one_blas_thread():
-            bench = trained_bench(
+            pruner = trained_pruner(
                 training,
                 validation,
                 widths,
@@ -103,8 +103,8 @@ class TransparentNetClassifier(Estimator):
                 rng,
                 task.positive,
             )
-            self._dense = bench.standard.to_user_units(bench.patient.network)
-            result = plan.simplify(bench, wishes)
+            self._dense = pruner.standard.to_user_units(pruner.current.network)
+            result = plan.simplify(pruner, limits)
         self.accuracy_before_, self.accuracy_after_ = result.accuracy_before, result.accuracy_after
         return Built(result.network, result.remarks)
 
@@ -112,13 +112,13 @@ class TransparentNetClassifier(Estimator):
         self.dense_ = Model(spec_of(self._dense))
 
 
-def checked_wishes(
+def checked_limits(
     min_accuracy: Any, max_fan_in: Any, max_conditions: Any, rule_form: Any, weight_set: Any
-) -> plan.Wishes:
+) -> plan.Limits:
     allowed = tuple(real("weight_set", value, -1e6, 1e6) for value in np.atleast_1d(weight_set))
     if not allowed:
         raise PellucidError("weight_set needs some values, such as (-1, 0, 1).")
-    return plan.Wishes(
+    return plan.Limits(
         min_accuracy=None if min_accuracy is None else real("min_accuracy", min_accuracy, 0, 1),
         max_fan_in=None if max_fan_in is None else whole("max_fan_in", max_fan_in, 1),
         max_conditions=None if max_conditions is None else whole("max_conditions", max_conditions, 1),

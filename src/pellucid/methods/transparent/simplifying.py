@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from pellucid.errors import PellucidError
 from pellucid.estimators.parameters import as_data, generator
-from pellucid.methods.transparent.estimator import MAX_ROWS, checked_wishes, selection_split
+from pellucid.methods.transparent.estimator import MAX_ROWS, checked_limits, selection_split
 from pellucid.methods.transparent.importing import import_perceptron, perceptron_of
 from pellucid.model import Model
 from pellucid.network.summaries import summarize
 from pellucid.network.tally import line_rows
 from pellucid.pruning import plan
-from pellucid.pruning.bench import Bench
+from pellucid.pruning.pruner import Pruner
 from pellucid.spec.model import Edit, Spec
 from pellucid.spec.privacy import redacted
 from pellucid.table.frames import as_frame
@@ -32,7 +32,7 @@ def simplify(
     max_fan_in: int | None = None,
     max_conditions: int | None = None,
     rule_form: str = "auto",
-    weight_set: Sequence[float] = plan.Wishes.weight_set,
+    weight_set: Sequence[float] = plan.Limits.weight_set,
     validation: tuple[Any, Any] | None = None,
     validation_fraction: float = 0.25,
     random_state: Any = 0,
@@ -43,8 +43,8 @@ def simplify(
     The steps retrain on X and y. They are judged on `validation`, a pair (X, y) that is best made of rows that the
     model never saw, or else on a share of X that they set aside. The rest is as in TransparentNetClassifier.
     """
-    wishes, rng = (
-        checked_wishes(min_accuracy, max_fan_in, max_conditions, rule_form, weight_set),
+    limits, rng = (
+        checked_limits(min_accuracy, max_fan_in, max_conditions, rule_form, weight_set),
         generator(random_state),
     )
     spec = model.spec if isinstance(model, Model) else _imported(model, X, y)
@@ -59,10 +59,10 @@ def simplify(
         held_out = read_examples(*validation, None, spec.columns, spec.network.columns, spec.classes)
         training, held_out = examples.capped(MAX_ROWS, rng), held_out.capped(MAX_ROWS, rng)
     with one_blas_thread():
-        bench = Bench(spec.network, training, held_out, rng)
-        bench.adopt(spec.network)
-        result = plan.simplify(bench, wishes, like=spec.network)
-    parameters = {**vars(wishes), "validation_fraction": validation_fraction}
+        pruner = Pruner(spec.network, training, held_out, rng)
+        pruner.adopt(spec.network)
+        result = plan.simplify(pruner, limits, like=spec.network)
+    parameters = {**vars(limits), "validation_fraction": validation_fraction}
     seeded = isinstance(random_state, int)
     edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
     replayable = spec.recipe.replayable and seeded and validation is None

@@ -17,7 +17,7 @@ Edge = tuple[int, int]  # a unit, and one of its sources
 
 
 @dataclass(frozen=True)
-class Patient:
+class Candidate:
     """A network under simplification, with the weights that earlier steps have fixed."""
 
     network: Network
@@ -45,11 +45,11 @@ class Patient:
             free &= [edge not in self.frozen for edge in parameter_edges(flat)]
         return free
 
-    def with_nodes(self, changes: Mapping[int, Node], freeze: Iterable[Edge] = ()) -> "Patient":
+    def with_nodes(self, changes: Mapping[int, Node], freeze: Iterable[Edge] = ()) -> "Candidate":
         nodes = tuple(changes.get(index, node) for index, node in enumerate(self.network.nodes))
-        return Patient(replace(self.network, nodes=nodes), self.frozen.union(freeze))
+        return Candidate(replace(self.network, nodes=nodes), self.frozen.union(freeze))
 
-    def without_edges(self, means: Mapping[Edge, float]) -> "Patient":
+    def without_edges(self, means: Mapping[Edge, float]) -> "Candidate":
         """Cut edges. Each leaves its source's mean behind in the bias."""
         changes: dict[int, Node] = {}
         for index in {unit for unit, _ in means}:
@@ -60,12 +60,12 @@ class Patient:
             changes[index] = with_edges(unit, ((s, w) for s, w in edges if (index, s) not in means), bias)
         return self.with_nodes(changes)
 
-    def without_nodes(self, means: Mapping[int, float]) -> "Patient":
+    def without_nodes(self, means: Mapping[int, float]) -> "Candidate":
         return self.without_edges(
             {(i, s): means[s] for i, unit in self.sums.items() for s in unit.sources if s in means}
         )
 
-    def substituted(self, index: int, node: Node, offset: float, gain: float) -> "Patient":
+    def substituted(self, index: int, node: Node, offset: float, gain: float) -> "Candidate":
         """Replace a node whose value was about offset + gain * the new node's."""
         changes = {index: node}
         for reader, unit in self.sums.items():
@@ -75,7 +75,7 @@ class Patient:
                 changes[reader] = with_edges(unit, ((s, w * gain if s == index else w) for s, w in edges), bias)
         return self.with_nodes(changes)
 
-    def bypassed(self, index: int, terms: Iterable[tuple[int, float]], offset: float) -> "Patient":
+    def bypassed(self, index: int, terms: Iterable[tuple[int, float]], offset: float) -> "Candidate":
         """Remove a node whose value was about offset + a weighted sum of earlier nodes."""
         changes: dict[int, Node] = {}
         terms = list(terms)
@@ -88,20 +88,22 @@ class Patient:
                 changes[reader] = with_edges(unit, sorted(weights.items()), unit.bias + through * offset)
         return self.with_nodes(changes)
 
-    def tidied(self) -> "Patient":
+    def tidied(self) -> "Candidate":
         """Drop the neurons that are left without inputs or outputs, and keep one of each repeated input."""
-        patient = self
+        candidate = self
         first: dict[Input, int] = {}
         for index in self.removable:
-            node = patient.network.nodes[index]
+            node = candidate.network.nodes[index]
             if not isinstance(node, Unit):
                 if first.setdefault(node, index) != index:
-                    patient = patient.bypassed(index, [(first[node], 1.0)], 0.0)
+                    candidate = candidate.bypassed(index, [(first[node], 1.0)], 0.0)
             elif node.join == "sum" and not any(node.weights):
-                patient = patient.without_nodes({index: float(activated(node.activation, np.array([node.bias]))[0])})
-        place = {BIAS: BIAS} | {old: new for new, old in enumerate(patient.network.live())}
-        frozen = frozenset((place[unit], place[s]) for unit, s in patient.frozen if unit in place and s in place)
-        return Patient(patient.network.compact(), frozen)
+                candidate = candidate.without_nodes(
+                    {index: float(activated(node.activation, np.array([node.bias]))[0])}
+                )
+        place = {BIAS: BIAS} | {old: new for new, old in enumerate(candidate.network.live())}
+        frozen = frozenset((place[unit], place[s]) for unit, s in candidate.frozen if unit in place and s in place)
+        return Candidate(candidate.network.compact(), frozen)
 
 
 def with_edges(unit: Unit, edges: Iterable[tuple[int, float]], bias: float) -> Unit:

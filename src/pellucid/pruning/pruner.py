@@ -13,7 +13,7 @@ from pellucid.arrays import Floats
 from pellucid.network.graph import Input, Network, Unit
 from pellucid.network.ranges import ranges
 from pellucid.network.scorecard import size
-from pellucid.pruning.surgery import Patient
+from pellucid.pruning.editing import Candidate
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Flat, Rows
 from pellucid.training.standard import Standard
@@ -66,42 +66,42 @@ def _n_edges(network: Network) -> int:
     return sum(len(node.sources) for node in network.nodes if isinstance(node, Unit))
 
 
-class Bench:
+class Pruner:
     """Holds the best network so far. Its weights are on standardised numbers."""
 
     def __init__(self, network: Network, training: Examples, validation: Examples, rng: np.random.Generator) -> None:
         self.parts, self.rng = (training, validation), rng
         self.standard = Standard(network, training)
-        self.patient = Patient(network)
+        self.current = Candidate(network)
         self.schedule = Schedule(learning_rate=0.03, l1=1e-4 * float(training.weights.sum()) + 0.1)
         self.min_accuracy, self.min_training_accuracy, self.max_loss = 0.0, 0.0, math.inf
         # What a step may cost the training rows. It grows as the root of the edges removed, which overlap.
         self.step_likelihood = 2.0
         self.reference: Floats | None = None  # the starting network's loss on each selection row
-        self._present: tuple[Patient, float] | None = None
+        self._present: tuple[Candidate, float] | None = None
         self.finish: Callable[[Network], Network] | None = None  # puts a rule network back in points
         self._columns: dict[tuple[Input, int], Floats] = {}
         self._rows: dict[int, tuple[list[Input], Rows]] = {}
 
     @property
     def size(self) -> int:
-        return size(self.finish(self.patient.network) if self.finish else self.patient.network)
+        return size(self.finish(self.current.network) if self.finish else self.current.network)
 
     def require(self, min_accuracy: float | None) -> None:
         """Ask for an accuracy, or else for a log loss within one standard error of the present network's."""
         if min_accuracy is None:
-            score = self.score(self.patient.network)
+            score = self.score(self.current.network)
             self.max_loss = score.loss + _standard_error(score.losses, self.parts[1].weights)
             self.reference = score.losses
         else:
             # A few held-out rows can be right by luck, so the training rows must agree, as far as they do now.
             self.min_accuracy = min_accuracy
-            self.min_training_accuracy = min(min_accuracy, self.score(self.patient.network, training=True).accuracy)
+            self.min_training_accuracy = min(min_accuracy, self.score(self.current.network, training=True).accuracy)
 
     def settle(self) -> None:
         """If limits on size have cost more than was allowed, ask only to stay about as good as now."""
-        if not self.passes(self.patient.network):
-            score = self.score(self.patient.network)
+        if not self.passes(self.current.network):
+            score = self.score(self.current.network)
             self.max_loss, self.min_accuracy = score.loss * 1.005, score.accuracy
             self.reference, self.min_training_accuracy = None, 0.0
 
@@ -119,14 +119,14 @@ class Bench:
         return self._rows[part][1]
 
     def view(self) -> View:
-        flat = Flat.of(self.patient.network, surrogate=True)
+        flat = Flat.of(self.current.network, surrogate=True)
         rows = self.rows(flat.network, training=True)
         stride = 1 + len(rows.y) // TRACE_ROWS
         some = Rows(rows.inputs[::stride].copy(), rows.y[::stride].copy(), rows.weights[::stride].copy())
         return View(flat, trace(flat.edges, flat.parameters, some), some.weights)
 
     def binary(self, unit: Unit) -> bool:
-        known = ranges(self.patient.network)
+        known = ranges(self.current.network)
         return all(known[source].binary for source in unit.sources)
 
     def score(self, network: Network, training: bool = False) -> Score:
@@ -163,9 +163,9 @@ class Bench:
         """
         if math.isinf(self.max_loss):
             return math.inf
-        if self._present is None or self._present[0] is not self.patient:
-            self._present = self.patient, self.score(self.patient.network, training=True).loss
-        n_removed = max(0, _n_edges(self.patient.network) - _n_edges(changed))
+        if self._present is None or self._present[0] is not self.current:
+            self._present = self.current, self.score(self.current.network, training=True).loss
+        n_removed = max(0, _n_edges(self.current.network) - _n_edges(changed))
         slack = self.step_likelihood * math.sqrt(1 + n_removed) / float(self.parts[0].weights.sum())
         return self._present[1] + max(slack, STEP_SHARE * self.max_loss)
 
@@ -173,7 +173,7 @@ class Bench:
         flat = Flat.of(network)
         return self._passes(flat, flat.parameters, self._allowance(network))
 
-    def attempt(self, changed: Patient, bursts: int = BURSTS) -> bool:
+    def attempt(self, changed: Candidate, bursts: int = BURSTS) -> bool:
         """Retrain a changed network, and keep it if it is good enough."""
         changed = changed.tidied()
         flat, allowed = Flat.of(changed.network, surrogate=True), self._allowance(changed.network)
@@ -185,28 +185,28 @@ class Bench:
             if kept is not None:
                 break
         if kept is not None:
-            self.patient = Patient(flat.with_parameters(kept), changed.frozen)
+            self.current = Candidate(flat.with_parameters(kept), changed.frozen)
         return kept is not None
 
-    def force(self, changed: Patient) -> None:
+    def force(self, changed: Candidate) -> None:
         """Retrain a changed network in full, and keep it whatever it costs."""
         changed = changed.tidied()
         flat = Flat.of(changed.network, surrogate=True)
         # Training through thresholds can go astray, so the best stage is kept.
         stages = [flat.parameters, *self._retrained(changed, flat, [0.04, 0.005], POLISH_STEPS)]
         best = min(stages, key=lambda parameters: self._score(flat, parameters, training=True).loss)
-        self.patient = Patient(flat.with_parameters(best), changed.frozen)
+        self.current = Candidate(flat.with_parameters(best), changed.frozen)
 
     def polish(self) -> None:
         """Train on, unless that would lose the required accuracy."""
-        before = self.patient
+        before = self.current
         passed = self.passes(before.network)
         self.force(before)
-        if passed and not self.passes(self.patient.network):
-            self.patient = before
+        if passed and not self.passes(self.current.network):
+            self.current = before
 
-    def _retrained(self, patient: Patient, flat: Flat, rates: list[float], steps: int) -> Iterator[Floats]:
-        rows, free, parameters = self.rows(flat.network, training=True), patient.free(flat), flat.parameters
+    def _retrained(self, candidate: Candidate, flat: Flat, rates: list[float], steps: int) -> Iterator[Floats]:
+        rows, free, parameters = self.rows(flat.network, training=True), candidate.free(flat), flat.parameters
         for rate in rates:
             schedule = replace(self.schedule, learning_rate=rate, max_steps=steps, patience=steps)
             parameters = descend(flat.edges, parameters, free, rows, schedule, self.rng).parameters
@@ -226,5 +226,5 @@ class Bench:
                 )
                 for index, u in outputs.items()
             }
-            network = structs.replace(Patient(network).with_nodes(scaled).network, scale=1.0)
-        self.patient = Patient(network).tidied()
+            network = structs.replace(Candidate(network).with_nodes(scaled).network, scale=1.0)
+        self.current = Candidate(network).tidied()
