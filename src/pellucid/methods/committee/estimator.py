@@ -147,8 +147,9 @@ class CommitteeClassifier(Estimator):
         spec = super().spec
         if self._sklearn_names:
             raise NotOneNetworkError(
-                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._sklearn_names)} cannot be "
-                "written as a network, which printing, saving, explaining and exporting need. Use Pellucid members."
+                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._sklearn_names)} "
+                "cannot be written as a network, which printing, saving, explaining and exporting need. "
+                "Use Pellucid members."
             )
         return spec
 
