@@ -1,9 +1,6 @@
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
-from numba.core.compiler_lock import global_compiler_lock
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 from tables import mixed_table
@@ -84,20 +81,20 @@ def test_a_failure_stays_in_its_row_and_twins_do_not_differ():
     assert "Comparing methods" in tasks
 
 
-def test_a_run_that_compiled_is_repeated():
+def test_a_small_fit_comes_first_and_may_fail():
     fits = []
 
-    class Compiling(OneColumn):
+    class Demanding(OneColumn):
         def fit(self, X, y, sample_weight=None):
-            if not fits:
-                with global_compiler_lock:
-                    time.sleep(0.2)
             fits.append(len(X))
+            if len(X) <= 500:
+                raise pellucid.PellucidError("Too few rows.")
             return super().fit(X, y)
 
-    for expected in (4, 6):
-        pellucid.compare(*signals(0, {"a": 1}), methods={"cold": Compiling("a")}, n_folds=2)
-        assert len(fits) == expected
+    X = pd.DataFrame({"a": np.arange(1200.0)})
+    found = pellucid.compare(X, X.a % 3 == 0, methods={"demanding": Demanding("a")}, n_folds=2)
+    assert fits == [500, 600, 600]
+    assert not found.failures
 
 
 @pytest.mark.parametrize(

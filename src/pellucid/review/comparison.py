@@ -5,12 +5,12 @@ The correction for overlapping training folds is Nadeau and Bengio's (Inference 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib.parallel import get_active_backend
-from numba.core.event import install_timer
+from joblib import effective_n_jobs
 from scipy.special import ndtr
 
 from pellucid import progress
@@ -23,7 +23,7 @@ from pellucid.rules.page import aligned
 from pellucid.rules.wording import printable
 
 ALPHA = 0.05
-_TOLERATED_COMPILING = 0.05  # as a share of the time that the fits took
+WARM_UP_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ def compare(
     found, failures = {}, {}
     for name, estimator in progress.track(estimators.items(), "Comparing methods", len(estimators)):
         try:
-            found[name] = _validated_warm(study, estimator, n_jobs)
+            _warm_up(study, estimator, n_jobs)
+            found[name] = study.validate(estimator, n_jobs)
         except Exception as error:  # one method's failure must not cost the others' results
             failures[name] = str(error) if isinstance(error, PellucidError) else f"{type(error).__name__}: {error}"
     if not found:
@@ -142,12 +143,8 @@ def _estimators(methods: Sequence[str] | Mapping[str, Any], random_state: int | 
     return chosen | BASELINES
 
 
-def _validated_warm(study: Study, estimator: Any, n_jobs: int | None) -> Validation:
-    """Validate, and do it again if the time would include compiling, which in another process cannot be seen."""
-    compiling: list[float] = []
-    with install_timer("numba:compiler_lock", compiling.append):
-        found = study.validate(estimator, n_jobs)
-    here = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
-    if here and sum(compiling) <= _TOLERATED_COMPILING * found.seconds * len(study.split.parts):
-        return found
-    return study.validate(estimator, n_jobs)
+def _warm_up(study: Study, estimator: Any, n_jobs: int | None) -> None:
+    """Give each worker one small fit, so that the timed ones do not include loading or compiling kernels."""
+    first = replace(study, split=replace(study.split, parts=study.split.parts[: effective_n_jobs(n_jobs)]))
+    with suppress(PellucidError):  # a sample may be too small for what the whole allows
+        first.capped(WARM_UP_ROWS, np.random.default_rng(0)).validate(estimator, n_jobs)
