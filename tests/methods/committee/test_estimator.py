@@ -5,6 +5,8 @@ import socket
 import formula_reader
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from distributed import LocalCluster
 from oracle import Oracle
@@ -12,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from tables import mixed_table
 
@@ -151,3 +153,17 @@ def test_an_unreachable_scheduler(monkeypatch):
 def test_the_diagram_names_the_members():
     diagram = CommitteeClassifier(QUICK, "mean").fit(*mixed_table(0, 300)).draw()
     assert all(f">{name}<" in diagram for name in ("short", "long", "fuzzy"))
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_pipeline_gets_its_rows_in_the_type_of_the_table(kind):
+    x = np.random.default_rng(0).normal(size=(90, 2))
+    X, y, seen = kind({"a": x[:, 0], "b": x[:, 1]}), x[:, 0] > 0, set()
+
+    def numbers(table):
+        seen.add(type(table))
+        return np.column_stack([table["a"], table["b"]])
+
+    members = [make_pipeline(FunctionTransformer(numbers), LogisticRegression())]
+    assert CommitteeClassifier(members, "mean").fit(X, y).score(X, y) > 0.95
+    assert seen == {type(X)}

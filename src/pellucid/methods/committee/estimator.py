@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from msgspec import structs
 
 from pellucid.arrays import Array, Floats
@@ -168,10 +169,11 @@ class CommitteeClassifier(Estimator):
         return self.classes_[scoring.winners(self._combiner, self._supports(X))]
 
     def _supports(self, X: Any) -> Table:
-        table = encode_table(as_frame(X), self.spec_.columns, self.spec_.network.columns)
+        frame = as_frame(X)
+        table = encode_table(frame, self.spec_.columns, self.spec_.network.columns)
         warn_unseen(table.unseen, table.n_rows)
-        if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(X.columns):
-            X = X[list(names)]
+        if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(frame.names):
+            X = X.select(list(names)) if isinstance(X, pa.Table) else X[list(names)]
 
         def supports(fitted: Network | FittedSklearnMember) -> Floats:
             if isinstance(fitted, Network):
