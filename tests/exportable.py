@@ -12,7 +12,7 @@ from pellucid.model import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
 from pellucid.network.conditions import Blank, Category, Code, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.network.scorecard import Line, Scorecard
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.categories import known_spellings
 from pellucid.table.schema import Column

@@ -12,7 +12,7 @@ from pellucid.diagrams.svg import text_width
 from pellucid.network.activations import RECTIFIER
 from pellucid.network.conditions import Category, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.network.scorecard import Line, Scorecard
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Member, Outline, Recipe, Spec
 from pellucid.table.schema import Column
 

@@ -18,8 +18,8 @@ from pellucid.errors import PellucidError
 from pellucid.model import Model
 from pellucid.network.conditions import Category, Ramp, Step
 from pellucid.network.graph import Number
-from pellucid.network.scorecard import Line, Scorecard
 from pellucid.network.summaries import Bins, Summaries, Summary
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.rounding import widened
 from pellucid.table.schema import Column
 

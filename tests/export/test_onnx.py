@@ -13,7 +13,7 @@ from exportable import CASES, bench_model, hostile_model, model_of
 from pellucid import PellucidError, RuleNetClassifier
 from pellucid.network.conditions import Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.network.scorecard import Line, Scorecard
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.schema import Column
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.errors.PellucidWarning")

@@ -21,7 +21,7 @@ from pellucid.model import Model
 from pellucid.network.activations import Knot, Piecewise
 from pellucid.network.conditions import Category, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.network.scorecard import Line, Scorecard
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.schema import Column
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.errors.PellucidWarning")

@@ -15,10 +15,9 @@ from pellucid.cli import main
 from pellucid.model import Model
 from pellucid.network.conditions import Category, Code, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.network.scorecard import Line, Scorecard
 from pellucid.network.summaries import summarize
-from pellucid.network.tally import line_rows
 from pellucid.rules import changes
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table

@@ -48,7 +48,7 @@ class Roles:
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """A column that says how much each row counts."""
     type: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=KIND", show_default=False)] = ()
-    """Overrule a column's kind: number, category, exact, date, date-dmy, date-mdy or ignore. May be repeated."""
+    """Overrule a column's kind: number, category, exact, ordered, date, date-dmy, date-mdy or ignore."""
     exclude: Annotated[tuple[str, ...], Parameter(metavar="COLUMN", show_default=False)] = ()
     """Leave a column out. May be repeated."""
 
@@ -71,6 +71,10 @@ class Method:
     """High searches several times longer, which helps most on small tables. [default: normal]"""
     crisp: bool | None = None
     """Sharp cuts only, and no ramps."""
+    max_points: Whole | None = None
+    """A bedside score: sharp cuts, and in each block whole points from 0 to at most this."""
+    label: Annotated[tuple[str, ...] | None, Parameter(metavar="COLUMN=TEXT")] = None
+    """What the card calls a column, as in "glu=Glucose, mg/dL". May be repeated."""
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     """The class that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
@@ -116,6 +120,8 @@ class Method:
         del given["method"], given["set"]
         if self.depth is not None:
             given["depth"] = _value(self.depth)
+        if given.pop("label", None):
+            given["labels"] = dict(item.partition("=")[::2] for item in self.label or ())
         if self.monotone:
             given["monotone"] = pairs(self.monotone, "--monotone", "COLUMN=up or COLUMN=down")
         if self.cuts:
@@ -142,6 +148,8 @@ class Deciding:
     """Correct the chances to a population with this rate of the positive class."""
     cutoff: float | None = None
     """Predict the positive class where its chance is over this. [default: 0.5]"""
+    cutoff_score: float | None = None
+    """Predict the positive class from this total up."""
     costs: Annotated[tuple[float, float] | None, Parameter(metavar="ALARM MISS")] = None
     """Choose the cut-off from the costs of a false alarm and of a miss."""
     recall: float | None = None
@@ -149,14 +157,16 @@ class Deciding:
 
     @property
     def sets_cutoff(self) -> bool:
-        return (self.cutoff, self.costs, self.recall) != (None, None, None)
+        return (self.cutoff, self.cutoff_score, self.costs, self.recall) != (None,) * 4
 
     def applied(self, model: Any, X: Any, y: Any, weights: Any = None) -> Any:
         if self.base_rate is not None:
             model = model.with_base_rate(self.base_rate)
         rows = {} if self.recall is None else {"X": X, "y": y, "sample_weight": weights}
         return (
-            model.with_cutoff(self.cutoff, costs=self.costs, recall=self.recall, **rows) if self.sets_cutoff else model
+            model.with_cutoff(self.cutoff, score=self.cutoff_score, costs=self.costs, recall=self.recall, **rows)
+            if self.sets_cutoff
+            else model
         )
 
 

@@ -12,9 +12,10 @@ def predict(
     *,
     out: Path | None = None,
     cutoff: float | None = None,
+    cutoff_score: float | None = None,
     reading: Reading = READING,
 ) -> None:
-    """Score a table. The result has its columns, the prediction, and each class's chance.
+    """Score a table. The result has its columns, the prediction, each class's chance, and a card's total.
 
     Parameters
     ----------
@@ -22,11 +23,13 @@ def predict(
         Where to write: CSV or, by the name's ending, .parquet or .xlsx. [default: CSV on standard output]
     cutoff
         With two classes, predict the positive one where its chance is over this. [default: the model's, 0.5]
+    cutoff_score
+        Or predict it from this total up.
     """
     from pellucid.cli.streaming import write_scored
     from pellucid.model import load
 
     loaded = load(model)
-    if cutoff is not None:
-        loaded = loaded.with_cutoff(cutoff)
+    if (cutoff, cutoff_score) != (None, None):
+        loaded = loaded.with_cutoff(cutoff, score=cutoff_score)
     write_scored(loaded.spec, (model, file), reading, out)

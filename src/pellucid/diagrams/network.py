@@ -6,8 +6,7 @@ from pellucid.diagrams.network_layers import layers_figure
 from pellucid.diagrams.network_lines import lines_figure
 from pellucid.diagrams.network_parts import INK, MUTED, wrapped
 from pellucid.diagrams.svg import LINE_HEIGHT, Svg
-from pellucid.network.scorecard import as_scorecard
-from pellucid.rules.points import subject
+from pellucid.rules.scale import subject
 from pellucid.spec import Spec
 
 _MARGIN = 20
@@ -16,7 +15,7 @@ _LEAST_WIDTH = 560
 
 def draw_network(spec: Spec) -> Svg:
     """Draw a rule network as its page, and any other in layers. Of a large one, draw a part and say so."""
-    if card := as_scorecard(spec.network):
+    if card := spec.scorecard:
         figure = lines_figure(spec, card)
     else:
         figure = committee_figure(spec, spec.outline) if spec.outline else layers_figure(spec)

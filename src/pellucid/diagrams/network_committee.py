@@ -4,7 +4,6 @@ from pellucid.diagrams.network_layers import arranged
 from pellucid.diagrams.network_parts import CLASS, SYNDROME, Box, Figure
 from pellucid.diagrams.network_summary import MAX_CLASSES, Link
 from pellucid.errors import counted
-from pellucid.network.scorecard import size
 from pellucid.spec.model import Outline, Spec
 
 _MAX_LISTED = 12
@@ -27,7 +26,7 @@ def committee_figure(spec: Spec, outline: Outline) -> Figure:
     placed = [(depth, box) for depth, layer in enumerate(filter(None, layers)) for box in layer]
     depths = {index: depth for index, (depth, _) in enumerate(placed)}
     links = [Link(a, b, None, 0.0) for a in depths for b in depths if depths[b] == depths[a] + 1]
-    extent = f"A summary: a committee of {counted(size(spec.network), 'condition')} in all."
+    extent = f"A summary: a committee of {counted(spec.size, 'condition')} in all."
     if len(kept) < len(outline.members):
         extent += f" The combiner uses {len(kept)} of the {len(outline.members)} members fitted."
     return Figure(*arranged(dict(enumerate(box for _, box in placed)), links, depths, headings), extent, _KEY)

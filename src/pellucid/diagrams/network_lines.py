@@ -17,9 +17,8 @@ from pellucid.diagrams.network_parts import (
 )
 from pellucid.diagrams.network_summary import MAX_CLASSES
 from pellucid.errors import counted
-from pellucid.network.scorecard import Scorecard
 from pellucid.rules import wording
-from pellucid.rules.points import scored_classes
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 
 MAX_LINES = 40
@@ -30,7 +29,7 @@ _TOP, _GAP, _STEP, _FAN = 22, 9, 62, 130
 
 def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
     card = replace(whole, lines=whole.lines[:MAX_LINES])
-    scored = scored_classes(spec, whole)
+    scored = spec.scored
     shown, alone = scored[:MAX_CLASSES], len(scored) == 1
     classes = [
         Box(str(spec.classes[k]), (f"start at {_points(card.start[k])}",), fill=CLASS, room=150 if alone else 96)
@@ -65,7 +64,7 @@ def _joins(card: Scorecard, ys: list[float], edge: float) -> tuple[list[str], fl
     branches, tags, end = [], [], edge + 24
     for index, line in enumerate(card.lines):
         if line.parent is not None:
-            x, y, above = edge + _STEP * (len(card.path(index)) - 1) - 12, ys[index], ys[line.parent]
+            x, y, above = edge + _STEP * (len(card.paths[index]) - 1) - 12, ys[index], ys[line.parent]
             path = f"M{x - 30:.1f} {above:.1f}V{y - 30:.1f}c0 14 30 4 30 22"
             branches.append(svg.element("path", d=path, fill="none", stroke=WIRE, stroke_width=1.3))
             branches.append(svg.element("circle", cx=x - 30, cy=above, r=3, fill=WIRE))

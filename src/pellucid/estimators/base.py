@@ -17,16 +17,17 @@ from pellucid.estimators.parameters import as_data
 from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Network
-from pellucid.network.rarity import FEWEST_ROWS, rare_levels, real_rows
+from pellucid.network.rarity import rare_levels, real_rows
 from pellucid.network.summaries import summarize
-from pellucid.network.tally import line_rows
+from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.counting import tallied
 from pellucid.spec.model import FORMAT, Outline, Recipe, Spec
 from pellucid.spec.privacy import redacted
 from pellucid.table.cells import as_texts
 from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame
 from pellucid.table.inference import infer_table
-from pellucid.table.schema import Column, Table
+from pellucid.table.schema import FEWEST_ROWS, Column, Table
 from pellucid.table.target import default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000
@@ -48,7 +49,7 @@ class Task:
 class Built:
     """What a method gives back."""
 
-    network: Network
+    body: Scorecard | Network
     remarks: tuple[str, ...] = ()
     outline: Outline | None = None
     fuzzy_sets: bool = False
@@ -67,7 +68,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         """Learn a network from typed rows. `fit` calls this, and so does a committee for each of its members."""
         raise NotImplementedError
 
-    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
         """Give a Spec to any other network that `build` kept. These columns, which it reads, are then forgotten."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -80,6 +81,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         target = encode_target(y, sample_weight, self.class_weight)
         table, notes = infer_table(frame, target, self._column_types(frame.names))
+        table = replace(table, columns=self._labelled(table.columns))
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
         positive = self._positive(counted, target.classes)
@@ -94,22 +96,23 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             class_rows=class_rows,
             base_rates=() if self.class_weight is None else tuple((weighted.class_weights / sum(class_rows)).tolist()),
             columns=table.columns,
-            network=built.network,
+            body=tallied(built.body, counted, positive),
             recipe=self._recipe(weighted=sample_weight is not None),
             positive=positive,
-            line_rows=line_rows(built.network, counted),
             notes=(*target.notes, *notes),
             remarks=built.remarks,
             outline=built.outline,
             fuzzy_sets=built.fuzzy_sets,
-            summaries=summarize(built.network, counted),
+            summaries=summarize(built.body.network, counted),
         )
         spellings = _rare_spellings(frame, target.rows, table, rows)
         self.spec_ = redacted(spec, counted, spellings)
 
-        def spec_of(network: Network) -> Spec:
-            summaries = summarize(network, counted)
-            part = structs.replace(spec, network=network, summaries=summaries, line_rows=(), remarks=(), outline=None)
+        def spec_of(body: Scorecard | Network) -> Spec:
+            summaries = summarize(body.network, counted)
+            part = structs.replace(
+                spec, body=tallied(body, counted, positive), summaries=summaries, remarks=(), outline=None
+            )
             return redacted(part, counted, spellings)
 
         self._keep_parts(spec_of, table.columns)
@@ -134,6 +137,9 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
 
     def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
         return self.column_types
+
+    def _labelled(self, columns: tuple[Column, ...]) -> tuple[Column, ...]:
+        return columns
 
     def _positive(self, examples: Examples, classes: Any) -> int | None:
         if len(classes) > 2:

@@ -12,10 +12,11 @@ from pellucid.export.sql_query import Query, Sql
 from pellucid.export.sql_reasons import reason_columns, runner_up
 from pellucid.network.evaluation import evaluate, probabilities, winner
 from pellucid.network.graph import Network, Unit
-from pellucid.network.scorecard import Scorecard, as_scorecard, size
-from pellucid.rules.points import decision, line_name, title
+from pellucid.rules.lines import line_name
+from pellucid.rules.scale import decision, title
 from pellucid.rules.terms import unit_names
 from pellucid.rules.wording import printable
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 from pellucid.table.categories import group_by
 from pellucid.table.schema import Label
@@ -34,7 +35,7 @@ def to_sql(
     outcome: object = None,
 ) -> str:
     """Write a SELECT that gives the key columns, `prediction`, `p_<class>`, and any reasons."""
-    engine, card = dialect_named(dialect), as_scorecard(spec.network)
+    engine, card = dialect_named(dialect), spec.scorecard
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
     _check_reasons(reasons, card)
     _check_names(spec, keys, engine)
@@ -58,7 +59,7 @@ def to_sql(
     chances = probabilities(scores, spec.network.scale, backend)
     results = {"prediction": backend.pick(predicted, [_label(label, engine) for label in spec.classes])}
     results |= {f"p_{label}": chance for label, chance in zip(spec.classes, chances, strict=True)} | explained
-    comments = f"Pellucid {spec.recipe.method} model of {title(spec, size(spec.network))}", decision(spec)
+    comments = f"Pellucid {spec.recipe.method} model of {title(spec)}", decision(spec)
     return "".join(f"-- {printable(line)}\n" for line in comments) + query.select(_with_keys(carried, results))
 
 
@@ -66,10 +67,10 @@ def _page(backend: SqlBackend, spec: Spec, card: Scorecard) -> tuple[list[Sql], 
     """One stage of the lines' shares in page order, and one of each class's points."""
     nodes, n_classes = spec.network.nodes, len(spec.classes)
     signals = evaluate(Network(nodes[:-n_classes], ()), backend)
-    lines = [(line_name(spec, card, index), signals[node]) for index, node in enumerate(card.nodes())]
+    lines = [(line_name(spec, card, index), signals[node]) for index, node in enumerate(card.nodes)]
     shares = backend.query.stage("shares", lines)
     outputs = [node for node in nodes[-n_classes:] if isinstance(node, Unit)]
-    sums = backend.sums(outputs, dict(zip(card.nodes(), shares, strict=True)))
+    sums = backend.sums(outputs, dict(zip(card.nodes, shares, strict=True)))
     return shares, backend.query.stage("points", zip((f"points for {c}" for c in spec.classes), sums, strict=True))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pellucid.export.sql_backend import SqlBackend, call
 from pellucid.export.sql_query import Sql, composed
 from pellucid.network.evaluation import winner
-from pellucid.network.scorecard import Scorecard
 from pellucid.rules.reasons import DECIMALS, Group, reason_groups
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 
 _LOWEST = -1e300

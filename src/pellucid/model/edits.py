@@ -1,6 +1,5 @@
 """Changes to a fitted model. Each takes a Spec and gives a new one."""
 
-import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,14 +9,12 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
+from pellucid.model.card_edits import card_of
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Unit, append, weighted_sum
-from pellucid.network.scorecard import Scorecard, as_scorecard
-from pellucid.network.summaries import Bins, summarize
-from pellucid.network.tally import line_rows
-from pellucid.rules.wording import number
+from pellucid.network.summaries import Bins
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Edit, Spec
-from pellucid.spec.privacy import redacted
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.target import find_label
@@ -34,6 +31,15 @@ def cutoff_by_costs(costs: Sequence[float]) -> float:
     if np.shape(costs) != (2,) or not all(0 < cost < math.inf for cost in costs):
         raise PellucidError(f"costs are two numbers above 0, of a false alarm and of a miss; got {costs!r}.")
     return float(f"{costs[0] / (costs[0] + costs[1]):.6g}")
+
+
+def cutoff_by_score(spec: Spec, score: float) -> float:
+    """The chance just under that of a total, so that the total itself is flagged."""
+    card = card_of(spec)
+    doublings = (score - card.start[1 - (spec.positive or 0)] - 1e-6) / card.points_to_double
+    if not abs(doublings) < 25:
+        raise PellucidError(f"The total {score:g} is far off this card's scale. See the key under the card.")
+    return float(1 / (1 + 2**-doublings))
 
 
 def cutoff_by_recall(spec: Spec, recall: float, examples: Examples) -> float:
@@ -59,23 +65,33 @@ def with_base_rates(spec: Spec, rates: float | Mapping[Any, float]) -> Spec:
     assumed = np.array(spec.base_rates or spec.class_rows) + 1e-300
     shifts = np.log(wanted / assumed) / spec.network.scale
     shifts -= shifts.mean() if spec.positive is None else shifts[1 - spec.positive]
-    nodes, outputs = list(spec.network.nodes), list(spec.network.outputs)
-    in_points = as_scorecard(spec.network) is not None
+    body, shifts = (
+        _shifted_card(card, shifts, spec.positive)
+        if (card := spec.scorecard)
+        else _shifted_network(spec.network, shifts)
+    )
+    summaries = replace(spec.summaries, chances=_shifted(spec.summaries.chances, shifts * spec.network.scale))
+    score = None if card and card.max_points else spec.cutoff_score
+    return replace(spec, body=body, base_rates=tuple(wanted.tolist()), summaries=summaries, cutoff_score=score)
+
+
+def _shifted_card(card: Scorecard, shifts: Floats, positive: int | None) -> tuple[Scorecard, Floats]:
+    """A bedside score keeps its totals, and its scale moves instead."""
+    shifts = (shifts - shifts[positive]).round(2) if card.max_points and positive is not None else shifts.round()
+    totals = tuple((card.totals + shifts[positive or 0]).tolist())
+    return replace(card, start=tuple(((card.start + shifts).round(10) + 0.0).tolist()), totals=totals), shifts
+
+
+def _shifted_network(network: Network, shifts: Floats) -> tuple[Network, Floats]:
+    nodes, outputs, shifts = list(network.nodes), list(network.outputs), shifts.round(4)
     read = {source for node in nodes if isinstance(node, Unit) for source in node.sources}
-    shifts = shifts.round(0 if in_points else 4)
     for k, shift in enumerate(shifts.tolist()):
         unit, alone = nodes[outputs[k]], outputs[k] not in read and outputs.count(outputs[k]) == 1
         if isinstance(unit, Unit) and (unit.join, unit.activation) == ("sum", "identity") and alone:
             nodes[outputs[k]] = replace(unit, bias=round(unit.bias + shift, 10))
         elif shift:
             outputs[k] = append(nodes, weighted_sum([(outputs[k], 1)], shift))
-    stated = ", ".join(
-        f"{label} {number(round(100 * rate, 8))}%" for label, rate in zip(spec.classes, wanted, strict=True)
-    )
-    remarks = (*(remark for remark in spec.remarks if not remark.startswith(_CORRECTED)), f"{_CORRECTED} {stated}.")
-    network = Network(tuple(nodes), tuple(outputs), spec.network.scale)
-    summaries = replace(spec.summaries, chances=_shifted(spec.summaries.chances, shifts * spec.network.scale))
-    return replace(spec, network=network, base_rates=tuple(wanted.tolist()), remarks=remarks, summaries=summaries)
+    return Network(tuple(nodes), tuple(outputs), network.scale), shifts
 
 
 def _shifted(chances: tuple[Bins, ...], log_factors: Floats) -> tuple[Bins, ...]:
@@ -88,9 +104,6 @@ def _shifted(chances: tuple[Bins, ...], log_factors: Floats) -> tuple[Bins, ...]
         tuple(f * p / (f * p + 1 - p) + 1e-9 for p in bins.edges) for bins, f in zip(chances, factors, strict=True)
     )
     return tuple(replace(bins, edges=moved) for bins, moved in zip(chances, edges, strict=True))
-
-
-_CORRECTED = "The chances are corrected to these base rates:"
 
 
 def _rates(spec: Spec, rates: float | Mapping[Any, float]) -> Any:
@@ -107,53 +120,3 @@ def _rates(spec: Spec, rates: float | Mapping[Any, float]) -> Any:
             f"Give the positive class's rate, between 0 and 1, or a dict of rates that add up to 1; got {rates!r}."
         )
     return given
-
-
-def without_line(spec: Spec, line: int) -> Spec:
-    """Drop a line, counted from 1, with those under it. The start takes over their mean points."""
-    card = _scorecard(spec)
-    if line not in range(1, len(card.lines) + 1):
-        raise PellucidError(f"The page has lines 1 to {len(card.lines)}, not counting the start; got {line!r}.")
-    kept = [index for index in range(len(card.lines)) if line - 1 not in card.path(index)]
-    means = [sum(rows) / sum(spec.class_rows) * (index not in kept) for index, rows in enumerate(spec.line_rows)]
-    lost = np.round(np.array(means) @ [other.points for other in card.lines]) if means else 0
-    lines = (card.lines[index] for index in kept)
-    moved = tuple(dataclasses.replace(x, parent=None if x.parent is None else kept.index(x.parent)) for x in lines)
-    smaller = Scorecard(tuple(np.add(card.start, lost).tolist()), moved, card.points_to_double)
-    rows, summaries = tuple(spec.line_rows[k] for k in kept if spec.line_rows), replace(spec.summaries, chances=())
-    return replace(spec, network=smaller.network(), line_rows=rows, summaries=summaries)
-
-
-def refitted(spec: Spec, examples: Examples) -> Spec:
-    """Fit the points on other rows, with the conditions, the scale and any monotone columns as they are."""
-    from pellucid.methods import rulenet
-    from pellucid.methods.rulenet.constraints import directions
-
-    card = _scorecard(spec)
-    for label, rows in zip(spec.classes, examples.class_weights, strict=True):
-        if not rows:
-            raise PellucidError(f"No row is of the class {label!r}. Refitting needs rows of every class.")
-    settings = rulenet.Settings(
-        positive=spec.positive,
-        monotone=directions(spec.recipe.parameters.get("monotone"), spec.columns, spec.positive),
-        points_to_double=card.points_to_double,
-        even_points=0.0 if spec.positive is None else card.start[1 - spec.positive],
-    )
-    network = rulenet.refitted(card, examples, settings).network()
-    refit = replace(
-        spec,
-        recipe=replace(spec.recipe, weighted=spec.recipe.weighted or bool((examples.weights != 1).any())),
-        network=network,
-        class_rows=tuple(examples.class_weights.tolist()),
-        line_rows=line_rows(network, examples),
-        summaries=summarize(network, examples),
-        base_rates=(),
-        remarks=("The points were refitted on these rows, with the conditions of an earlier fit.",),
-    )
-    return redacted(refit, examples)
-
-
-def _scorecard(spec: Spec) -> Scorecard:
-    if card := as_scorecard(spec.network):
-        return card
-    raise PellucidError("Only a rule network has lines of points. For other networks, use pellucid.simplify.")

@@ -3,13 +3,19 @@
 The tree has not been checked yet. A step passes over what it does not recognise, and the decoder then refuses it.
 """
 
+import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
 from pellucid.network.activations import Piecewise
+from pellucid.network.conditions import Condition
+from pellucid.network.graph import Network, Unit
+from pellucid.scorecard.card import Line, Scorecard
 
 Tree: TypeAlias = dict[str, Any]
 
@@ -28,12 +34,64 @@ def _from_1(tree: Tree) -> None:
     match tree:
         case {"network": {"nodes": list(nodes)}}:
             nodes[:] = map(_typed, nodes)
+            tree["body"] = _body(tree, tree.pop("network") | {"type": "network"}, tree.pop("line_rows", []))
+    _drop_derived_remarks(tree)
     match tree:
         case {"outline": list(lines)}:
             tree["outline"] = _outline(lines) if lines else None
     match tree:
         case {"recipe": {"method": "fuzzy"}}:
             tree["fuzzy_sets"] = True
+
+
+def _body(tree: Tree, network: Tree, line_rows: Any) -> Tree:
+    """Format 1 stored a rule network as the network that its scorecard compiles to."""
+    try:
+        card = _as_scorecard(msgspec.convert(network, Network))
+        if card is None:
+            return network
+        total, positive, lines = sum(tree["class_rows"]), tree.get("positive"), []
+        for line, rows in zip(card.lines, line_rows or [()] * len(card.lines), strict=True):
+            # With two classes, only the lead of the positive one is kept.
+            points = [x - (0 if positive is None else line.points[1 - positive]) for x in line.points]
+            lines.append(replace(line, points=tuple(points), rows=tuple(rows), share=min(sum(rows) / total, 1.0)))
+        odds = tree["recipe"]["parameters"].get("base_odds", 1.0)
+        return dict(msgspec.to_builtins(replace(card, lines=tuple(lines), base_odds=odds)))
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise msgspec.ValidationError(str(error)) from error
+
+
+def _as_scorecard(network: Network) -> Scorecard | None:
+    n_classes = len(network.outputs)
+    body, outputs = network.nodes[:-n_classes], [n for n in network.nodes[-n_classes:] if isinstance(n, Unit)]
+    if len(outputs) != n_classes or any(unit.join != "sum" for unit in outputs):
+        return None
+    points = [dict(zip(unit.sources, unit.weights, strict=True)) for unit in outputs]
+    lines: list[Line] = []
+    line_at: dict[int, int] = {}
+    for index, node in enumerate(body):
+        if isinstance(node, Unit):
+            # The input just before a product was that line's own condition, not a line.
+            if len(node.sources) != 2 or line_at.pop(index - 1, None) is None or node.sources[0] not in line_at:
+                return None
+            condition, parent = lines.pop().condition, line_at[node.sources[0]]
+        elif isinstance(node, Condition) and getattr(node, "closed", "left") == "left":
+            condition, parent = replace(node, name=""), None
+        else:
+            return None
+        line_at[index] = len(lines)
+        lines.append(Line(condition, tuple(column.get(index, 0.0) for column in points), parent, node.name))
+    with suppress(ValueError):
+        card = Scorecard(tuple(unit.bias for unit in outputs), tuple(lines), round(math.log(2) / network.scale, 6))
+        return card if card.network == network else None
+    return None
+
+
+def _drop_derived_remarks(tree: Tree) -> None:
+    """A page now says these from the recipe."""
+    if isinstance(remarks := tree.get("remarks"), list):
+        derived = ("The chances are corrected to these base rates:", "The points were refitted on these rows,")
+        remarks[:] = [remark for remark in remarks if not str(remark).startswith(derived)]
 
 
 def _mark_short_years(tree: Tree) -> None:

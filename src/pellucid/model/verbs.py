@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from pellucid.arrays import Array, Floats
 from pellucid.diagrams.svg import Svg
 from pellucid.errors import PellucidError, check_lengths, suggestion
-from pellucid.model import edits
+from pellucid.model import card_edits, edits
+from pellucid.model.card_frame import card_frame
 from pellucid.model.file import read_spec, write_spec
 from pellucid.model.intake import Intake
 from pellucid.model.mistakes import hardest_rows
 from pellucid.network import scoring
-from pellucid.network.scorecard import size
 from pellucid.rules.account import Account, account
 from pellucid.rules.changes import Change, smallest_change
 from pellucid.rules.page import Rules
@@ -55,7 +55,7 @@ class Model:
     @property
     def n_conditions_(self) -> int:
         """The number of tests that a reader of the rules meets."""
-        return size(self.spec.network)
+        return self.spec.size
 
     @property
     def notes_(self) -> tuple[str, ...]:
@@ -69,6 +69,27 @@ class Model:
     def predict(self, X: Any) -> Array:
         """Give each row's class: the likeliest one or, with two classes, the one that the cut-off picks."""
         return self.classes_[scoring.winners(self.spec.network, self._read(X), self.spec.handicaps)]
+
+    def points(self, X: Any) -> Floats:
+        """Give each row's total on a rule network's card. With more than two classes, each class has a column."""
+        outputs = [card_edits.card_of(self.spec).network.outputs[k] for k in self.spec.scored]
+        totals = scoring.node_values(self.spec.network, self._read(X), outputs)
+        return totals if self.spec.positive is None else totals[:, 0]
+
+    def card(self) -> pd.DataFrame:
+        """Give a rule network's card as a table, to edit and pass to `with_card`."""
+        return card_frame(self.spec, card_edits.card_of(self.spec))
+
+    def with_card(self, card: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -> Self:
+        """Give the model that an edited card describes. A gap, an overlap or an unknown column is refused.
+
+        With X and y, the card's rows are counted on those. `refit` then fits its points.
+        """
+        spec, changed = card_edits.with_card(self.spec, card)
+        if X is not None:
+            examples = read_examples(X, y, sample_weight, spec.columns, spec.network.columns, spec.classes)
+            spec = card_edits.recounted(spec, examples)
+        return self._as(edits.recorded(spec, "with_card", False) if changed else spec)
 
     def rules(self, full: bool = False) -> Rules:
         """Give the model's page. It is exact: the page and a calculator give `predict_proba`.
@@ -87,7 +108,7 @@ class Model:
         return draw_network(self.spec)
 
     def explain(self, X: Any, reasons: int = 3, outcome: Any = None) -> pd.DataFrame:
-        """Give each row's `prediction`, `p_<class>`, and its main reasons as `reason_1`, `points_1` and so on.
+        """Give each row's `prediction`, `p_<class>`, `score`, and its main reasons as `reason_1`, `points_1` and so on.
 
         The reasons are those that push towards the prediction, or towards the class `outcome`.
         """
@@ -97,7 +118,7 @@ class Model:
         return pd.DataFrame(columns, index=_index_of(X), copy=False)
 
     def explain_row(self, X: Any, changeable: Sequence[str] = (), outcome: Any = None, reasons: int = 3) -> Account:
-        """Give the page of one row: the lines that applied, its score, its chances and its main reasons.
+        """Give the page of one row: the rows of the card that applied, its score, its chances and its main reasons.
 
         With `changeable` columns it also has the smallest change that flips the decision.
         """
@@ -123,7 +144,7 @@ class Model:
         """
         table, truth = self._read(X), class_codes(y, self.spec.classes)
         check_lengths(table.n_rows, len(truth))
-        chances, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
+        _, chances, predicted = scoring.decisions(self.spec.network, table, self.spec.handicaps)
         return hardest_rows(self.classes_, truth, predicted, chances, n)
 
     def rename(self, names: Mapping[str, str]) -> Self:
@@ -135,15 +156,22 @@ class Model:
         renamed = [names.get(name, name) for name in known.values()]
         if not all(isinstance(name, str) and name for name in renamed) or len(set(renamed)) < len(renamed):
             raise PellucidError("Each line or unit needs a name of its own, as text.")
+        if card := self.spec.scorecard:
+            lines = (
+                replace(line, name=names.get(known[k], line.name))
+                for k, line in zip(card.nodes, card.lines, strict=True)
+            )
+            return self._as(replace(self.spec, body=replace(card, lines=tuple(lines))))
         nodes = list(self.spec.network.nodes)
         for index, old in known.items():
             nodes[index] = replace(nodes[index], name=names.get(old, nodes[index].name))
-        return self._as(replace(self.spec, network=replace(self.spec.network, nodes=tuple(nodes))))
+        return self._as(replace(self.spec, body=replace(self.spec.network, nodes=tuple(nodes))))
 
     def with_cutoff(
         self,
         cutoff: float | None = None,
         *,
+        score: float | None = None,
         costs: Sequence[float] | None = None,
         recall: float | None = None,
         X: Any = None,
@@ -152,20 +180,25 @@ class Model:
     ) -> Self:
         """Give a copy that predicts the positive class where its chance is over a cut-off.
 
-        Give the cut-off itself; or the `costs` of a false alarm and of a miss; or the `recall` wanted on X and y.
+        Give the cut-off itself; or the least `score` that is flagged; or the `costs` of a false alarm and of a miss;
+        or the `recall` wanted on X and y.
         """
         if self.spec.positive is None:
             raise PellucidError(f"A cut-off needs two classes, and this model has {len(self.spec.classes)}.")
-        if sum(choice is not None for choice in (cutoff, costs, recall)) != 1 or (recall is None) != (X is None):
-            raise PellucidError("Give one of a cut-off, costs, or a recall with the X and y to reach it on.")
+        if sum(choice is not None for choice in (cutoff, score, costs, recall)) != 1 or (recall is None) != (X is None):
+            raise PellucidError("Give one of a cut-off, a score, costs, or a recall with the X and y to reach it on.")
         if recall is not None:
             cutoff = edits.cutoff_by_recall(self.spec, recall, self._examples(X, y, sample_weight))
+        elif score is not None:
+            cutoff = edits.cutoff_by_score(self.spec, score := float(score))
         elif costs is not None:
             cutoff = edits.cutoff_by_costs(costs)
         if cutoff is None or not 0 < cutoff < 1:
             raise PellucidError(f"The cut-off is a chance between 0 and 1, such as 0.2; got {cutoff:g}.")
         how = {"cutoff": float(cutoff)} if recall is None else {"recall": float(recall)}
-        return self._as(edits.recorded(replace(self.spec, cutoff=float(cutoff)), "with_cutoff", True, **how))
+        return self._as(
+            edits.recorded(replace(self.spec, cutoff=float(cutoff), cutoff_score=score), "with_cutoff", True, **how)
+        )
 
     def with_base_rate(self, rate: float | Mapping[Any, float]) -> Self:
         """Give a copy whose chances suit a population with this rate of the positive class, or these of all classes."""
@@ -173,13 +206,16 @@ class Model:
         rates = dict(zip(map(str, corrected.classes), corrected.base_rates, strict=True))
         return self._as(edits.recorded(corrected, "with_base_rate", rate=rates))
 
-    def drop_line(self, line: int) -> Self:
-        """Give a copy of a rule network without this line and those under it. The first after the start is 1."""
-        return self._as(edits.recorded(edits.without_line(self.spec, line), "drop_line", False, line=int(line)))
+    def drop_line(self, line: int, *more: int) -> Self:
+        """Give a copy of a rule network without these lines and those under them. The first after the start is 1."""
+        spec = card_edits.without_lines(self.spec, [line, *more])
+        return self._as(edits.recorded(spec, "drop_line", False, lines=[int(k) for k in (line, *more)]))
 
     def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Give a copy of a rule network with the same conditions, and points fitted on these rows."""
-        return self._as(edits.recorded(edits.refitted(self.spec, self._examples(X, y, sample_weight)), "refit", False))
+        return self._as(
+            edits.recorded(card_edits.refitted(self.spec, self._examples(X, y, sample_weight)), "refit", False)
+        )
 
     def to_sql(
         self, table: str, dialect: str = "sqlite", *, keys: Sequence[str] = (), reasons: int = 0, outcome: object = None
@@ -230,10 +266,11 @@ class Model:
 
 
 def results(spec: Spec, table: Table) -> dict[str, Array]:
-    """The columns `prediction` and `p_<class>`."""
-    probabilities, predicted = scoring.decisions(spec.network, table, spec.handicaps)
-    chances = zip(spec.classes, probabilities.T, strict=True)
-    return {"prediction": Model(spec).classes_[predicted]} | {f"p_{label}": values for label, values in chances}
+    """The columns `prediction`, `p_<class>` and, for a rule network, `score`."""
+    scores, probabilities, predicted = scoring.decisions(spec.network, table, spec.handicaps)
+    chances = {f"p_{label}": values for label, values in zip(spec.classes, probabilities.T, strict=True)}
+    totals = {name: scores[:, k] for name, k in spec.score_names.items()}
+    return {"prediction": Model(spec).classes_[predicted]} | chances | totals
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -84,6 +84,11 @@ class Category(Record, frozen=True, tag="category"):
     ordered: bool = False  # whether the levels are one end of the column's order
 
     @property
+    def rising(self) -> bool:
+        """Whether it holds at the high end of an ordered column."""
+        return (0 in self.levels) == self.negated
+
+    @property
     def if_blank(self) -> float:
         return self.blank
 
@@ -97,6 +102,7 @@ class Blank(Record, frozen=True, tag="blank"):
     column: int
     negated: bool = False
     name: str = ""
+    special: tuple[float, ...] = ()  # codes that count as blank here
 
     @property
     def if_blank(self) -> float:

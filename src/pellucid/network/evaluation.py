@@ -106,7 +106,10 @@ def read(node: Input, backend: Backend[T]) -> T:
     """The value of an input."""
     blank = backend.is_blank(node.column)
     if isinstance(node, Blank):
-        return backend.choose(blank, float(not node.negated), float(node.negated))
+        other: T | float = float(node.negated)
+        for code in node.special:
+            other = backend.choose(backend.compare(backend.number(node.column), "==", code), node.if_blank, other)
+        return backend.choose(blank, node.if_blank, other)
     if isinstance(node, Code):
         holds = backend.compare(backend.number(node.column), "==", node.code)
         return backend.choose(blank, node.if_blank, backend.choose(holds, float(not node.negated), float(node.negated)))

@@ -47,7 +47,7 @@ Input: TypeAlias = Number | Condition
 Node: TypeAlias = Input | Unit
 
 
-class Network(Record, frozen=True):
+class Network(Record, frozen=True, tag="network"):
     """Nodes in an order of evaluation. The class probabilities are softmax(scale * the outputs' values)."""
 
     nodes: tuple[Node, ...]
@@ -64,6 +64,20 @@ class Network(Record, frozen=True):
             raise ValueError("an output is not a node")
         if self.scale <= 0:
             raise ValueError("the network needs a positive scale")
+
+    @property
+    def network(self) -> "Network":
+        """Itself, as a scorecard gives the network that it compiles to."""
+        return self
+
+    @property
+    def size(self) -> int:
+        """The number of tests that a reader meets: the non-zero edges."""
+        units = [node for node in self.nodes if isinstance(node, Unit)]
+        edges = sum(sum(map(bool, unit.weights)) if unit.join == "sum" else len(unit.sources) for unit in units)
+        # A staircase has a test at each boundary, of which the edges have paid for one.
+        shapes = (unit.activation for unit in units if isinstance(unit.activation, Piecewise))
+        return edges + sum(len(shape.knots) - 1 for shape in shapes if shape.is_flat)
 
     @property
     def columns(self) -> list[int]:

@@ -7,9 +7,8 @@ import pandas as pd
 
 from pellucid.arrays import Floats
 from pellucid.table.examples import Examples
-from pellucid.table.schema import UNSEEN, Table
+from pellucid.table.schema import FEWEST_ROWS, UNSEEN, Table
 
-FEWEST_ROWS = 10
 _TINY_TABLE = 50  # rows
 _FEW_LEVELS = 6
 _CELLS_PER_ROW = 4  # a table of counts may leave out its empty cells

@@ -120,15 +120,15 @@ def winners(network: Network, table: Table, handicaps: Sequence[float] | None = 
     return found[:, 0].astype(np.intp)
 
 
-def decisions(network: Network, table: Table, handicaps: Sequence[float] | None) -> tuple[Floats, Ints]:
-    """The probabilities and the winners, for the price of one."""
+def decisions(network: Network, table: Table, handicaps: Sequence[float] | None) -> tuple[Floats, Floats, Ints]:
+    """The scores, the probabilities and the winners, for the price of one."""
     outputs = network.outputs
 
     def both(scores: list[Array], backend: NumpyBackend) -> list[Array]:
-        return [*evaluation.probabilities(scores, network.scale, backend), best_of(scores, handicaps)]
+        return [*scores, *evaluation.probabilities(scores, network.scale, backend), best_of(scores, handicaps)]
 
-    found = _gather(network, table, outputs, len(outputs) + 1, both)
-    return found[:, :-1], found[:, -1].astype(np.intp)
+    found = _gather(network, table, outputs, 2 * len(outputs) + 1, both)
+    return found[:, : len(outputs)], found[:, len(outputs) : -1], found[:, -1].astype(np.intp)
 
 
 def best_of(scores: Sequence[Array], handicaps: Sequence[float] | None) -> Ints:

@@ -9,12 +9,12 @@ from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.activations import Record
-from pellucid.network.conditions import Code, Ramp, Step
+from pellucid.network.conditions import Blank, Code, Ramp, Step
 from pellucid.network.graph import Network, Number
-from pellucid.network.rarity import FEWEST_ROWS, real_rows
+from pellucid.network.rarity import real_rows
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
-from pellucid.table.schema import UNSEEN, Column, Table
+from pellucid.table.schema import FEWEST_ROWS, UNSEEN, Column, Table
 
 SAMPLE_ROWS = 100_000
 TAIL_ROWS = 5  # a range stops this many rows short of either extreme
@@ -204,7 +204,7 @@ def _levels(column: int, table: Table, weights: Floats, total: float) -> Summary
 def _special_codes(network: Network) -> dict[int, set[float]]:
     codes: dict[int, set[float]] = {}
     for node in network.nodes:
-        if isinstance(node, Number | Step | Ramp) and node.special:
+        if isinstance(node, Number | Step | Ramp | Blank) and node.special:
             codes.setdefault(node.column, set()).update(node.special)
         elif isinstance(node, Code):
             codes.setdefault(node.column, set()).add(node.code)

@@ -9,11 +9,9 @@ from msgspec.structs import replace
 from pellucid.errors import PellucidError, counted
 from pellucid.network import scoring
 from pellucid.network.graph import Network, Unit
-from pellucid.network.scorecard import as_scorecard, size
 from pellucid.progress import track
 from pellucid.pruning import coarsening, removal, snapping
 from pellucid.pruning.editing import Candidate, is_flat
-from pellucid.pruning.points import in_whole_points
 from pellucid.pruning.pruner import Pruner
 
 RULE_FORMS = ("auto", "table", "m_of_n", "threshold", "piecewise", "formula")
@@ -40,10 +38,8 @@ class Simplified:
     accuracy_after: float
 
 
-def simplify(pruner: Pruner, limits: Limits, like: Network | None = None) -> Simplified:
-    """Simplify the pruner's network as far as the limits allow. If it began as a rule network, `like` is that one."""
-    if like and as_scorecard(like):
-        pruner.finish = partial(in_whole_points, scale=like.scale)
+def simplify(pruner: Pruner, limits: Limits) -> Simplified:
+    """Simplify the pruner's network as far as the limits allow."""
     before, size_before = pruner.score(pruner.current.network), pruner.size
     n_rows = counted(len(pruner.parts[1]), "selection row")
     if limits.min_accuracy is not None and before.accuracy < limits.min_accuracy - 1e-12:
@@ -58,25 +54,26 @@ def simplify(pruner: Pruner, limits: Limits, like: Network | None = None) -> Sim
     for step in track(steps, "Simplifying", len(steps)):
         step()
     met = pruner.passes(pruner.current.network)
-    if pruner.finish:
-        network = pruner.finish(pruner.current.network)
-    else:
-        network = _with_form(snapping.shortened(pruner), limits.rule_form)
+    network = _with_form(snapping.shortened(pruner), limits.rule_form)
     validation = pruner.parts[1]
     right = scoring.winners(network, validation.table) == validation.y
     accuracy = float(validation.weights @ right / validation.weights.sum())
     _check_limits(network, accuracy, limits)
-    remarks = [
-        f"Simplified from {counted(size_before, 'condition')} to {size(network):,}. Accuracy went from "
-        f"{before.accuracy:.1%} to {accuracy:.1%} on {n_rows}. These are selection figures: the steps did not train "
-        "on those rows but were chosen by them, so new rows may do worse."
-    ]
+    remarks = [selection_remark((size_before, network.size), (before.accuracy, accuracy), len(validation))]
     if not met and limits.min_accuracy is None:
         remarks.append("The limits on size cost more than one standard error of log loss.")
     smooth = [unit for unit in Candidate(network).hidden.values() if not is_flat(unit)]
     if limits.rule_form in CRISP_FORMS and smooth:
         remarks.append(f"{counted(len(smooth), 'neuron')} could not become a threshold at this accuracy.")
     return Simplified(network, tuple(remarks), before.accuracy, accuracy)
+
+
+def selection_remark(sizes: tuple[int, int], accuracies: tuple[float, float], n_rows: int) -> str:
+    return (
+        f"Simplified from {counted(sizes[0], 'condition')} to {sizes[1]:,}. Accuracy went from {accuracies[0]:.1%} to "
+        f"{accuracies[1]:.1%} on {counted(n_rows, 'selection row')}. These are selection figures: the steps did not "
+        "train on those rows but were chosen by them, so new rows may do worse."
+    )
 
 
 def _steps(pruner: Pruner, limits: Limits) -> list[Callable[[], None]]:

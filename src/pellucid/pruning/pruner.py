@@ -1,7 +1,7 @@
 """Where a change is tried: retrain, judge on rows that took no part in the training, and keep or undo."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from msgspec import structs
 from pellucid.arrays import Floats
 from pellucid.network.graph import Input, Network, Unit
 from pellucid.network.ranges import ranges
-from pellucid.network.scorecard import size
 from pellucid.pruning.editing import Candidate
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Flat, Rows
@@ -79,13 +78,12 @@ class Pruner:
         self.step_likelihood = 2.0
         self.reference: Floats | None = None  # the starting network's loss on each selection row
         self._present: tuple[Candidate, float] | None = None
-        self.finish: Callable[[Network], Network] | None = None  # puts a rule network back in points
         self._columns: dict[tuple[Input, int], Floats] = {}
         self._rows: dict[int, tuple[list[Input], Rows]] = {}
 
     @property
     def size(self) -> int:
-        return size(self.finish(self.current.network) if self.finish else self.current.network)
+        return self.current.network.size
 
     def require(self, min_accuracy: float | None) -> None:
         """Ask for an accuracy, or else for a log loss within one standard error of the present network's."""

@@ -8,9 +8,8 @@ from pellucid.arrays import Floats
 from pellucid.network import scoring
 from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Number
-from pellucid.network.scorecard import as_scorecard
 from pellucid.network.summaries import Summary
-from pellucid.network.tally import line_rows
+from pellucid.scorecard.counting import tallied
 from pellucid.spec import Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK, UNSEEN, Table
@@ -52,19 +51,19 @@ class Effect:
 
 
 def line_figures(spec: Spec, texts: list[str], test: Examples | None) -> list[LineFigures]:
-    if (card := as_scorecard(spec.network)) is None:
+    if (card := spec.scorecard) is None:
         return []
-    tested = [_coverage(rows, test.class_weights) for rows in line_rows(spec.network, test)] if test else []
+    tested = [_coverage(line.rows, test.class_weights) for line in tallied(card, test, None).lines] if test else []
     return [
         LineFigures(
             text=texts[index],
-            depth=len(card.path(index)) - 1,
+            depth=len(card.paths[index]) - 1,
             points=line.points,
             odds_factors=tuple(np.exp(np.multiply(line.points, spec.network.scale).clip(-700, 700)).tolist()),
-            training=_coverage(rows, np.array(spec.class_rows)),
+            training=_coverage(line.rows or (0.0,) * len(spec.classes), np.array(spec.class_rows)),
             test=tested[index] if test else None,
         )
-        for index, (line, rows) in enumerate(zip(card.lines, spec.line_rows, strict=False))
+        for index, line in enumerate(card.lines)
     ]
 
 

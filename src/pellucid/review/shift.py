@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from pellucid.arrays import Array, Floats
-from pellucid.network.rarity import FEWEST_ROWS
+from pellucid.table.schema import FEWEST_ROWS
 
 _DEALS = 200
 _MOST_ROWS = 1e8  # NumPy deals fewer than a billion, and by then only the training rows are noisy

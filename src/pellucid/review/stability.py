@@ -9,7 +9,6 @@ import numpy as np
 
 from pellucid.arrays import Floats, Ints
 from pellucid.network.conditions import Blank, Category, Code
-from pellucid.network.scorecard import as_scorecard
 from pellucid.review.validation import Study
 from pellucid.spec import Spec
 
@@ -62,7 +61,7 @@ def stability(
 
 def _line_keys(spec: Spec) -> list[Hashable]:
     """Name each line by what it tests, whichever way round and in whatever order."""
-    if (card := as_scorecard(spec.network)) is None:
+    if (card := spec.scorecard) is None:
         return []
     tests: list[Hashable] = []
     for condition in (line.condition for line in card.lines):
@@ -73,4 +72,4 @@ def _line_keys(spec: Spec) -> list[Hashable]:
             tests.append((column.name, None))
         else:
             tests.append((column.name, condition.code) if isinstance(condition, Code) else column.name)
-    return [frozenset(tests[k] for k in card.path(index)) for index in range(len(card.lines))]
+    return [frozenset(tests[card.paths.index(path[: k + 1])] for k in range(len(path))) for path in card.paths]

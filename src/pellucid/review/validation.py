@@ -131,7 +131,9 @@ class Study:
             split = splits.by_time(splits.time_values(frame, column), time_by, groups, group_by)
         else:
             split = splits.by_folds(target.codes, groups, group_by, n_folds, random_state)
-        kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
+        kinds = {
+            column.name: "exact" if column.exact else "ordered" if column.ordered else column.kind for column in columns
+        }
         return cls(table, kinds, target, sample_weight is not None, groups, split, judged, rows, truth, weights)
 
     def capped(self, n_rows: int, rng: np.random.Generator) -> "Study":
@@ -225,7 +227,7 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
     ):
         raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
     n_rows, rows = len(examples), np.flatnonzero(class_codes(y, spec.classes) >= 0)
-    probabilities, predicted = scoring.decisions(network, examples.table, spec.handicaps)
+    _, probabilities, predicted = scoring.decisions(network, examples.table, spec.handicaps)
     return Validation(
         classes=Model(spec).classes_,
         rows=rows,
@@ -265,7 +267,9 @@ def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
         return np.zeros(frame.n_rows, np.int8)
     if column.kind == "category":
         cells = as_texts(frame.cells(position))
-        return pd.Categorical(cells.texts).take(cells.codes, allow_fill=True)
+        return pd.Categorical(
+            cells.texts, list(dict.fromkeys(cells.texts)) if cells.ordered else None, cells.ordered
+        ).take(cells.codes, allow_fill=True)
     values = ColumnReader(column).read(frame, position)
     return np.round(values * 86_400e6).astype("datetime64[us]") if column.kind == "date" else values
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from pellucid.network.conditions import Condition
 from pellucid.network.graph import Network, Node, Number, Unit
-from pellucid.network.scorecard import size
 from pellucid.rules.page import Rule, Rules
-from pellucid.rules.points import decision, title
+from pellucid.rules.scale import decision, history, title
 from pellucid.rules.terms import unit_names
 from pellucid.rules.wording import cell, condition_text, number
 from pellucid.spec import Spec
@@ -23,8 +22,8 @@ def about_page(spec: Spec) -> Rules | None:
     lines = (
         line for label, own in zip(spec.classes, groups, strict=True) for i in own for line in _lines(spec, i, label)
     )
-    legend = (*spec.remarks, _legend(network, several=max(map(len, groups)) > 1), decision(spec))
-    return Rules(title(spec, size(network)), _HEADINGS, tuple(lines), legend)
+    legend = (*history(spec), _legend(network, several=max(map(len, groups)) > 1), decision(spec))
+    return Rules(title(spec), _HEADINGS, tuple(lines), legend)
 
 
 def _alternatives(network: Network, output: int) -> tuple[int, ...]:

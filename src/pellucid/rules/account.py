@@ -1,4 +1,4 @@
-"""The account of one row: the lines that applied, the score that they add up to, and the main reasons."""
+"""The account of one row: the rows of the card that applied, the score that they add up to, and the main reasons."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.network import scoring
-from pellucid.network.scorecard import Scorecard
 from pellucid.rules import wording
+from pellucid.rules.card import points_text, row_text, when
+from pellucid.rules.cells import label_of
 from pellucid.rules.changes import Change, smallest_change, value_text
 from pellucid.rules.page import Rule, Rules
-from pellucid.rules.points import decision, points_page
 from pellucid.rules.reasons import NOT_ADDITIVE, Explainer
+from pellucid.rules.scale import decision
+from pellucid.scorecard.blocks import blocks_of
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 from pellucid.table.schema import Label, Table
 
@@ -34,7 +37,7 @@ def account(
     chances = dict(zip(spec.classes, scoring.probabilities(spec.network, row)[0].tolist(), strict=True))
     pushes, (towards,), (against,) = explainer.pushes(row)
     contest = f"{spec.classes[towards]} rather than {spec.classes[against]}"
-    cells = [values[0] for values in explainer.columns(row, reasons).values()]
+    cells = [values[0] for name, values in explainer.columns(row, reasons).items() if not name.startswith("code_")]
     main = tuple(
         (name, float(points)) for name, points in zip(cells[::2], cells[1::2], strict=True) if name is not None
     )
@@ -57,23 +60,24 @@ def account(
 
 
 def _applied(spec: Spec, card: Scorecard, row: Table) -> tuple[tuple[str, ...], list[Rule]]:
-    """The model's page, cut down to the lines with a share in this row."""
-    page = points_page(spec, card)
-    keys = [key for key in page.lines[0].data if key.startswith("points")]
-    shares = [1.0, *scoring.node_values(spec.network, row, card.nodes())[0].tolist()]
-    columns = [line.condition.column for line in card.lines]
-    values = ["", *(value_text(row[k][0], spec.columns[k]) for k in columns)]
-    lines = []
-    for rule, share, value in zip(page.lines, shares, values, strict=True):
-        if share:
-            points = {key: share * rule.data[key] for key in keys}
-            data = {key: rule.data[key] for key in ("line", "name", "column")} | {"value": value, "share": share}
-            cells = (value, f"{share:.3g}" if rule.data["line"] else "", *map(_points, points.values()))
-            lines.append(Rule(rule.text, rule.depth, cells, data | points))
-    totals = {key: sum(line.data[key] for line in lines) for key in keys}
-    data = {"line": -1, "name": "score", "column": "", "value": "", "share": np.nan} | totals
-    lines.append(Rule("Score", 0, ("", "", *map(_points, totals.values())), data))
-    return ("value", "share", *(key.removeprefix("points_") for key in keys)), lines
+    """The card, cut down to the one row of each block that applies."""
+    keys = {"points" if spec.positive is not None else f"points_{spec.classes[k]}": k for k in spec.scored}
+    shares = scoring.node_values(spec.network, row, card.nodes)[0]
+    points = shares[:, None] * np.array([line.points for line in card.lines]).reshape(-1, len(card.start))
+
+    def rule(text: str, depth: int, column: str, value: str, words: str, own: Sequence[float]) -> Rule:
+        data = {"name": text, "column": column, "value": value, "row": words} | {key: own[k] for key, k in keys.items()}
+        return Rule(text, depth, (value, words, *(points_text(own[k], card) for k in spec.scored)), data)
+
+    lines = [rule("Start", 0, "", "", "", card.start)]
+    for block in blocks_of(card, spec.columns):
+        if block.parent is None or shares[block.parent]:
+            column, own = spec.columns[block.column], points[list(block.lines)].sum(axis=0).tolist()
+            text = f"{label_of(column)}, as {when(spec, block)}" if block.guard else label_of(column)
+            words = row_text(spec, block, int(block.places(row)[0]))
+            lines.append(rule(text, 0, column.name, value_text(row[block.column][0], column), words, own))
+    lines.append(rule("Score", 0, "", "", "", (card.start + points.sum(axis=0)).tolist()))
+    return ("value", "row of the card", *(key.removeprefix("points_") for key in keys)), lines
 
 
 def _effects(explainer: Explainer, row: Table, pushes: Iterable[float]) -> list[Rule]:

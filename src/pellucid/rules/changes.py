@@ -12,10 +12,10 @@ from pellucid.errors import PellucidError, suggestion
 from pellucid.network import scoring
 from pellucid.network.conditions import Condition, Ramp, Step
 from pellucid.network.evaluation import TIE
-from pellucid.network.scorecard import Scorecard, as_scorecard
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
 from pellucid.rules.reasons import outcome_index
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import BLANK, UNSEEN, Column, Label, Table
@@ -60,7 +60,7 @@ def value_text(value: float, column: Column) -> str:
 
 def smallest_change(spec: Spec, row: Table, changeable: Sequence[str] | str, outcome: object = None) -> Change | None:
     """Find the change that gives `outcome`, or else any other prediction. A row that has that outcome needs none."""
-    card = as_scorecard(spec.network)
+    card = spec.scorecard
     if card is None:
         raise PellucidError("Only a rule network can give the smallest change. Fit one with the default method.")
     now, goal = int(scoring.winners(spec.network, row, spec.handicaps)[0]), outcome_index(spec, outcome)

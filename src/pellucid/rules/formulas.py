@@ -6,12 +6,11 @@ from pellucid.errors import counted
 from pellucid.network.activations import RECIPROCAL_GUARD, RECTIFIER, Piecewise
 from pellucid.network.graph import Number, Unit
 from pellucid.network.ranges import ranges
-from pellucid.network.scorecard import size
 from pellucid.rules import forms
 from pellucid.rules.about import about_page
 from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
-from pellucid.rules.points import decision, title
+from pellucid.rules.scale import decision, history, title
 from pellucid.rules.terms import Terms
 from pellucid.rules.wording import number, special_codes
 from pellucid.spec.model import Outline, Spec
@@ -38,15 +37,15 @@ _MEANINGS = {
 def formula_page(spec: Spec, full: bool) -> Rules:
     if page := about_page(spec):
         return page
-    terms, n_conditions = Terms(spec), size(spec.network)
+    terms, n_conditions = Terms(spec), spec.size
     if (spec.outline or n_conditions > MAX_PRINTED) and not full:
         advice = (
             "This is a summary. rules(full=True), or pellucid show --full, prints every unit, and pellucid.simplify"
             " makes a network that can be read."
         )
         lines = _outlined(spec.outline) if spec.outline else _summary(terms)
-        return Rules(title(spec, n_conditions), (), tuple(lines), (*spec.remarks, advice, decision(spec)))
-    return Rules(title(spec, n_conditions), (), tuple(_lines(terms)), (*spec.remarks, *_legend(terms), decision(spec)))
+        return Rules(title(spec), (), tuple(lines), (*history(spec), advice, decision(spec)))
+    return Rules(title(spec), (), tuple(_lines(terms)), (*history(spec), *_legend(terms), decision(spec)))
 
 
 def _sections(terms: Terms) -> Iterator[tuple[str, list[int]]]:
@@ -130,7 +129,7 @@ def _legend(terms: Terms) -> list[str]:
     return [
         *([" ".join(sentences)] if sentences else []),
         *terms.notes(),
-        *special_codes(network, terms.spec.columns),
+        *special_codes(network.nodes, terms.spec.columns),
         chance,
     ]
 

@@ -1,7 +1,7 @@
 """Rules as data, and that data as text, a DataFrame and HTML."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from pellucid.rules.wording import printable
 
-LEGEND_WIDTH = 100
+WIDTH = 100
 RULE_WIDTH = 118
 
 
@@ -48,13 +48,18 @@ class Rules:
     def __repr__(self) -> str:
         rows = [("", *self.headings)] if self.headings else []
         rows += [(text, *line.cells) for line in self.lines for text in _broken(line)]
-        legend = (
-            textwrap.fill(printable(paragraph), LEGEND_WIDTH, break_on_hyphens=False) for paragraph in self.legend
-        )
-        return "\n\n".join(filter(None, [printable(self.title), aligned(rows), "\n".join(legend)]))
+        return "\n\n".join(filter(None, [printable(self.title), aligned(rows), paragraphs(self.legend)]))
 
     def _repr_html_(self) -> str:
         # The class names keep a notebook from reading a pair of dollar signs as mathematics.
+        legend = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.legend)
+        return f'<div class="pellucid-rules tex2jax_ignore mathjax_ignore">{self._tables_html()}{legend}</div>'
+
+    def _tables_html(self) -> str:
+        return f"<table><caption>{escape(self.title)}</caption>{self.table_html()}</table>"
+
+    def table_html(self) -> str:
+        """The head and body of the page's table."""
         head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in ("rule", *self.headings))
         body = "".join(
             f'<tr><td style="text-align:left;padding-left:{0.5 + 1.5 * line.depth}em">{escape(line.text)}</td>'
@@ -62,11 +67,11 @@ class Rules:
             + "</tr>"
             for line in self.lines
         )
-        legend = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.legend)
-        return (
-            f'<div class="pellucid-rules tex2jax_ignore mathjax_ignore"><table><caption>{escape(self.title)}</caption>'
-            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{legend}</div>"
-        )
+        return f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    return "\n".join(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False) for text in texts)
 
 
 def _broken(line: Rule) -> list[str]:

@@ -7,7 +7,9 @@ and equal ones in page order.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
@@ -15,8 +17,12 @@ import numpy as np
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.network import scoring
-from pellucid.network.scorecard import POINTS_TO_DOUBLE, Scorecard, as_scorecard
+from pellucid.network.conditions import Condition
+from pellucid.network.evaluation import Backend, T, read
+from pellucid.scorecard.blocks import Block, blocks_of
+from pellucid.scorecard.card import POINTS_TO_DOUBLE, Scorecard
 from pellucid.spec import Spec
+from pellucid.table.categories import group_by
 from pellucid.table.schema import Table
 from pellucid.table.target import find_label
 
@@ -29,30 +35,56 @@ NOT_ADDITIVE = (
 
 
 @dataclass(frozen=True)
+class Wording:
+    """What a reason says where a line applies, if one is given, and all of some tests hold."""
+
+    text: str
+    code: str = ""
+    line: int | None = None
+    tests: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
 class Group:
     """The lines that read the same columns, counting those of the lines that they stand under."""
 
-    name: str
     lines: tuple[int, ...]
     reference: tuple[float, ...]  # for each class, these lines' mean points in training
+    wordings: tuple[Wording, ...]  # the first holds everywhere; of several that hold, the last is used
+
+    @property
+    def name(self) -> str:
+        return self.wordings[0].text
 
 
 def reason_groups(spec: Spec, card: Scorecard) -> list[Group]:
     """Group the lines, in the page order of each group's first line."""
-    if len(spec.line_rows) != len(card.lines):
-        raise PellucidError("Reasons need the training rows of each line, which this model lacks. Fit it again.")
-    members: dict[frozenset[int], list[int]] = {}
-    for index in range(len(card.lines)):
-        members.setdefault(frozenset(_columns(card, index)), []).append(index)
-    means = [sum(rows) / sum(spec.class_rows) for rows in spec.line_rows]
+    members = group_by(frozenset(test.column for test in path) for path in card.paths)
+    blocks, points = blocks_of(card, spec.columns), [line.share * np.array(line.points) for line in card.lines]
     return [
         Group(
-            _name(spec, card, lines),
             tuple(lines),
-            tuple(sum(means[i] * card.lines[i].points[k] for i in lines) for k in range(len(spec.classes))),
+            tuple(np.sum([points[line] for line in lines], axis=0).tolist()),
+            tuple(_wordings(spec, card, lines, [block for block in blocks if block.lines[0] in lines])),
         )
         for lines in members.values()
     ]
+
+
+def has_codes(groups: Sequence[Group]) -> bool:
+    return any(wording.code for group in groups for wording in group.wordings)
+
+
+def wording_index(group: Group, shares: Sequence[T], backend: Backend[T]) -> T:
+    """Which of a group's wordings each row gets, given the shares of all the card's lines."""
+    ranks = [backend.add([])]
+    for k, wording in enumerate(group.wordings[1:], 1):
+        factors = [
+            *([] if wording.line is None else [shares[wording.line]]),
+            *(read(t, backend) for t in wording.tests),
+        ]
+        ranks.append(backend.choose(backend.compare(reduce(backend.multiply, factors), ">", 0.0), float(k), 0.0))
+    return backend.maximum(ranks)
 
 
 def outcome_index(spec: Spec, outcome: object) -> int | None:
@@ -63,41 +95,56 @@ class Explainer:
     """Finds the reasons for any number of tables: towards one class, or else towards each row's prediction."""
 
     def __init__(self, spec: Spec, outcome: object = None) -> None:
-        self.spec, self.outcome, self.card = spec, outcome_index(spec, outcome), as_scorecard(spec.network)
+        self.spec, self.outcome, self.card = spec, outcome_index(spec, outcome), spec.scorecard
         self.groups = reason_groups(spec, self.card) if self.card else []
         self.summaries = [] if self.card else spec.summaries.of(spec.network.columns)
         self.names = [group.name for group in self.groups] + [spec.columns[s.column].name for s in self.summaries]
+        self.wordings = [wording for group in self.groups for wording in group.wordings] or list(
+            map(Wording, self.names)
+        )
 
     def warn_unless_additive(self) -> None:
         if not self.card:
             warn(NOT_ADDITIVE)
 
     def columns(self, table: Table, count: int) -> dict[str, Array]:
-        """Give `reason_1`, `points_1` and so on, which are empty where a row has no more reasons."""
+        """Give `reason_1`, `points_1`, any `code_1`, and so on. They are empty where a row has no more reasons."""
         if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= count <= MAX_REASONS:
             raise PellucidError(f"reasons is how many to give a row, from 1 to {MAX_REASONS}; got {count!r}.")
         which, points = np.full((count, table.n_rows), -1), np.full((count, table.n_rows), np.nan)
         size = max(64, min(scoring.BLOCK_ROWS, scoring.BLOCK_CELLS // (len(self.names) + 1)))
         for start in range(0, table.n_rows, size):
             block = slice(start, start + size)
-            pushes = self.pushes(table.take(block))[0]
+            pushes, worded = self.pushes(table.take(block))[0], self._worded(table.take(block))
             rows = np.arange(len(pushes))
             for rank in range(min(count, len(self.names))):
                 best = pushes.argmax(1)
                 push = pushes[rows, best]
-                which[rank, block], points[rank, block] = np.where(push > 0, best, -1), np.where(push > 0, push, np.nan)
+                which[rank, block] = np.where(push > 0, worded[rows, best], -1)
+                points[rank, block] = np.where(push > 0, push, np.nan)
                 pushes[rows, best] = 0
-        names = np.array([*self.names, None], dtype=object)
-        return {
-            f"{kind}_{rank + 1}": values
-            for rank in range(count)
-            for kind, values in (("reason", names[which[rank]]), ("points", points[rank]))
-        }
+        texts = np.array([*(wording.text for wording in self.wordings), None], dtype=object)
+        codes = np.array([*(wording.code or None for wording in self.wordings), None], dtype=object)
+        columns: dict[str, Array] = {}
+        for rank in range(count):
+            columns |= {f"reason_{rank + 1}": texts[which[rank]], f"points_{rank + 1}": points[rank]}
+            columns |= {f"code_{rank + 1}": codes[which[rank]]} if has_codes(self.groups) else {}
+        return columns
+
+    def _worded(self, table: Table) -> Ints:
+        """For each row and reason, the place of its wording among all."""
+        sizes = [len(group.wordings) for group in self.groups] or [1] * len(self.names)
+        places = np.broadcast_to(np.cumsum([0, *sizes])[:-1], (table.n_rows, len(sizes)))
+        if not self.card or len(self.wordings) == len(sizes):
+            return places
+        shares, backend = scoring.node_values(self.spec.network, table, self.card.nodes).T, scoring.NumpyBackend(table)
+        own = np.array([wording_index(group, list(shares), backend) for group in self.groups], np.intp)
+        return np.asarray(places + own.T)
 
     def pushes(self, table: Table) -> tuple[Floats, Ints, Ints]:
         """Give every reason's push, of shape (n_rows, n_reasons), and the class that it is towards and against."""
         network, rows = self.spec.network, np.arange(table.n_rows)
-        values = scoring.node_values(network, table, [*network.outputs, *(self.card.nodes() if self.card else ())])
+        values = scoring.node_values(network, table, [*network.outputs, *(self.card.nodes if self.card else ())])
         scores, shares = np.hsplit(values, [len(network.outputs)])
         towards = np.full(table.n_rows, self.outcome or 0)
         if self.outcome is None:
@@ -124,14 +171,19 @@ class Explainer:
         return pushes.round(DECIMALS), towards, against
 
 
-def _columns(card: Scorecard, index: int) -> list[int]:
-    return list(dict.fromkeys(card.lines[k].condition.column for k in card.path(index)))
-
-
-def _name(spec: Spec, card: Scorecard, lines: list[int]) -> str:
-    """The user's names for the lines, and the columns for any line without one.
+def _wordings(spec: Spec, card: Scorecard, lines: list[int], blocks: list[Block]) -> Iterator[Wording]:
+    """The columns' labels; then the user's names for the lines, and texts for the rows, where those apply.
 
     A condition's own text would mislead, since a line can push by not applying.
     """
-    columns = " and ".join(spec.columns[column].name for column in _columns(card, lines[0]))
-    return "; ".join(dict.fromkeys(card.lines[index].name or columns for index in lines))
+    columns = dict.fromkeys(test.column for test in card.paths[lines[0]])
+    names = {card.lines[line].name for line in lines} - {""}
+    plain = " and ".join(spec.columns[column].label or spec.columns[column].name for column in columns)
+    plain = min(names) if len(names) == 1 else plain
+    yield Wording(plain)
+    if len(names) > 1:
+        yield from (Wording(card.lines[line].name, line=line) for line in lines if card.lines[line].name)
+    for block in blocks:
+        for entry in (row.entry for row in block.rows if row.entry.reason or row.entry.reason_code):
+            tests = tuple(block.tests(entry.cell, spec.columns[block.column]))
+            yield Wording(entry.reason or plain, entry.reason_code, block.parent, tests)

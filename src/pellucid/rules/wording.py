@@ -1,9 +1,11 @@
 """Numbers, names and conditions as text. Every number is printed in full, so the print is the model."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
-from pellucid.network.graph import Network, Number
+from pellucid.network.graph import Node, Number
 from pellucid.table.dates import format_date
 from pellucid.table.schema import Column
 
@@ -19,6 +21,14 @@ def signed(value: float) -> str:
     return f"+{number(value)}" if value > 0 else number(value)
 
 
+def percent(share: float) -> str:
+    """A share in whole percent, or with the digits that tell it from none or all."""
+    edge = 100 * min(share, 1 - share)
+    if 0 < edge < 0.01:
+        return "<0.01%" if share < 0.5 else ">99.99%"
+    return f"{share:.{0 if edge >= 1.95 or not edge else 1 if edge >= 0.095 else 2}%}"
+
+
 def cell(value: float, column: Column) -> str:
     """A value of a number or date column, in the user's units."""
     return format_date(value) if column.kind == "date" else number(value)
@@ -29,13 +39,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\xa0" else c.encode("unicode_escape").decode() for c in text)
 
 
-def share(value: float) -> str:
-    return {0.0: "no", 1.0: "yes"}.get(value, number(value))
-
-
-def special_codes(network: Network, columns: tuple[Column, ...]) -> list[str]:
+def special_codes(nodes: Iterable[Node], columns: tuple[Column, ...]) -> list[str]:
     """Say, for the legend, which values steps and ramps do not read as quantities."""
-    numbers = (node for node in network.nodes if isinstance(node, Number | Step | Ramp))
+    numbers = (node for node in nodes if isinstance(node, Number | Step | Ramp))
     codes = {node.column: node.special for node in numbers if node.special}
     listed = "; ".join(f"{columns[column].name} {', '.join(map(number, found))}" for column, found in codes.items())
     return [f"On a step or ramp these codes count as blank: {listed}."] if codes else []
@@ -46,7 +52,8 @@ def condition_text(condition: Condition, columns: tuple[Column, ...]) -> str:
     column = columns[condition.column]
     if isinstance(condition, Blank | Code):
         what = f"code {number(condition.code)}" if isinstance(condition, Code) else "blank"
-        return f"{column.name} is {'not ' * condition.negated}{what}"
+        codes = "".join(f" or {number(code)}" for code in getattr(condition, "special", ()))
+        return f"{column.name} is {'not ' * condition.negated}{what}{codes}"
     if isinstance(condition, Category):
         values = [_level(column.levels[level]) for level in condition.levels]
         listed = values[0] if len(values) == 1 else f"one of {{{', '.join(values)}}}"
@@ -54,9 +61,8 @@ def condition_text(condition: Condition, columns: tuple[Column, ...]) -> str:
     date = column.kind == "date"
     if isinstance(condition, Step):
         return f"{column.name} is {_RELATIONS[condition.above, condition.closed][date]} {cell(condition.cut, column)}"
-    quality = (("low", "early"), ("high", "late"))[condition.rising][date]
-    full, nothing = cell(condition.full, column), cell(condition.zero, column)
-    return f"{column.name} is {quality}: in full at {full}, nothing at {nothing}"
+    full, zero = cell(condition.full, column), cell(condition.zero, column)
+    return f"{column.name} is {f'{full} or more' if condition.rising else f'up to {full}'}, fading out at {zero}"
 
 
 _RELATIONS = {
@@ -69,5 +75,5 @@ _RELATIONS = {
 
 def _level(value: str) -> str:
     """Quote a category that would otherwise read as one of the page's own words."""
-    own_words = ("not ", "over ", "at most ", "at least ", "under ", "one of ", "high:", "low:", '"')
+    own_words = ("not ", "over ", "at most ", "at least ", "under ", "one of ", "up to ", '"')
     return f'"{value}"' if value == "blank" or value.startswith(own_words) else value

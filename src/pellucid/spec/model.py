@@ -6,9 +6,10 @@ from typing import Annotated, Any, Final, Literal
 from msgspec import Meta
 
 from pellucid.network.activations import Piecewise, Record
-from pellucid.network.conditions import Category, Code, Condition, Ramp, Step
+from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
 from pellucid.network.graph import Network, Node, Number, Unit
 from pellucid.network.summaries import Summaries
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.schema import Column, Label
 
 FORMAT: Final = 2
@@ -56,12 +57,12 @@ class Spec(Record, frozen=True):
     classes: tuple[Label, ...]
     class_rows: tuple[Annotated[float, Meta(ge=0)], ...]  # training rows of each class
     columns: tuple[Column, ...]
-    network: Network
+    body: Scorecard | Network  # a rule network is stored as its scorecard, and compiled from that
     recipe: Recipe
     positive: int | None = None  # with two classes, the index of the one that points and the cut-off speak of
     cutoff: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    cutoff_score: float | None = None  # the same cut-off as a total, if the user gave it so
     base_rates: tuple[Annotated[float, Meta(ge=0)], ...] = ()  # those that the chances assume, if not class_rows'
-    line_rows: tuple[tuple[float, ...], ...] = ()  # for each line of a rule network, training rows of each class
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
     outline: Outline | None = None
@@ -76,7 +77,6 @@ class Spec(Record, frozen=True):
             len(self.class_rows),
             len(self.network.outputs),
             len(self.base_rates) or n_classes,
-            *map(len, self.line_rows),
         } != {n_classes}:
             raise ValueError("the outputs and row counts do not match the classes")
         if not sum(self.class_rows):
@@ -89,6 +89,7 @@ class Spec(Record, frozen=True):
             if not all(0 <= level < len(column.levels) for _, level in column.spellings):
                 raise ValueError(f"a spelling in column {column.name!r} has no level")
         self._check_magnitudes()
+        self._check_card()
         _check_nesting(self.network)
         self.summaries.check(self.columns)
         for index, node in enumerate(self.network.nodes):
@@ -97,13 +98,46 @@ class Spec(Record, frozen=True):
             if not 0 <= node.column < len(self.columns) or self.columns[node.column].kind == "ignore":
                 raise ValueError(f"node {index} reads no column")
             column = self.columns[node.column]
-            if isinstance(node, Number | Step | Ramp | Code) and column.kind == "category":
+            if (
+                isinstance(node, Number | Step | Ramp | Code) or (isinstance(node, Blank) and node.special)
+            ) and column.kind == "category":
                 raise ValueError(f"node {index} reads a category as a number")
             if isinstance(node, Category) and not (node.levels and set(node.levels) <= set(range(len(column.levels)))):
                 raise ValueError(f"node {index} tests a level that its column lacks")
 
+    @property
+    def network(self) -> Network:
+        return self.body.network
+
+    @property
+    def scorecard(self) -> Scorecard | None:
+        return self.body if isinstance(self.body, Scorecard) else None
+
+    @property
+    def size(self) -> int:
+        """The number of tests that a reader meets."""
+        return self.body.size
+
+    @property
+    def scored(self) -> list[int]:
+        """The classes that have points on a card."""
+        return list(range(len(self.classes))) if self.positive is None else [self.positive]
+
+    @property
+    def score_names(self) -> dict[str, int]:
+        """The result columns that hold a card's totals, each with its class. Other models have none."""
+        names = {"score" if self.positive is not None else f"score_{self.classes[k]}": k for k in self.scored}
+        return names if self.scorecard else {}
+
+    def _check_card(self) -> None:
+        for line in self.scorecard.lines if self.scorecard else ():
+            if self.positive is not None and line.points[1 - self.positive]:
+                raise ValueError("with two classes, only the positive one has points")
+            if isinstance(line.condition, Step) and line.condition.closed != "left":
+                raise ValueError("on a card, a value on a cut is not over it")
+
     def _check_magnitudes(self) -> None:
-        if not all(0 <= rows <= _LARGEST for line in (self.class_rows, *self.line_rows) for rows in line):
+        if not all(0 <= rows <= _LARGEST for rows in self.class_rows):
             raise ValueError("a count of rows is negative or too large")
         if not 1 / _LARGEST <= self.network.scale <= _LARGEST:
             raise ValueError("the network's scale is too small or too large")

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from pellucid.arrays import Floats
 from pellucid.network.conditions import Category
 from pellucid.network.graph import Network, Node
-from pellucid.network.rarity import FEWEST_ROWS, level_rows, real_rows
+from pellucid.network.rarity import level_rows, real_rows
 from pellucid.network.summaries import SAMPLE_ROWS, Summary
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Spec
 from pellucid.table.categories import TRUTH_VALUES, fold, has_truths, match_levels, matching_keys
 from pellucid.table.examples import Examples
-from pellucid.table.schema import UNSEEN, Column, spelling_note
+from pellucid.table.schema import FEWEST_ROWS, UNSEEN, Column, spelling_note
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 _LEAST_SHARE = 1e-6  # shares have six decimals
@@ -56,7 +57,7 @@ def _redacted(spec: Spec, rows: Mapping[int, Floats], rare_spellings: Mapping[in
     for k, column in enumerate(spec.columns):
         if k not in used:
             # How its cells are written stays, since a review reads the training table again.
-            columns[k] = replace(column, levels=(), spellings=(), unit="", unlisted=0.0)
+            columns[k] = replace(column, levels=(), spellings=(), unit="", few=(), unlisted=0.0)
         elif column.kind == "category" and k in summaries:
             kept = _kept_levels(column, _named(spec.network, k), rows[k])
             summaries[k] = _summary_of(summaries[k], kept)
@@ -67,10 +68,28 @@ def _redacted(spec: Spec, rows: Mapping[int, Floats], rare_spellings: Mapping[in
     return replace(
         spec,
         columns=tuple(columns),
-        network=replace(spec.network, nodes=relevelled(spec.network.nodes, spec.columns, columns)),
+        body=_relevelled_body(spec, columns),
         summaries=replace(spec.summaries, columns=tuple(summaries.values())),
         notes=tuple(notes.get(note, note) for note in spec.notes),
     )
+
+
+def _relevelled_body(spec: Spec, columns: Sequence[Column]) -> Scorecard | Network:
+    if not (card := spec.scorecard):
+        return replace(spec.network, nodes=relevelled(spec.network.nodes, spec.columns, columns))
+    tests = relevelled([line.condition for line in card.lines], spec.columns, columns)
+    lines = tuple(replace(line, condition=test) for line, test in zip(card.lines, tests, strict=True))
+    named = {
+        column: {
+            columns[column].levels[k]
+            for test in tests
+            if isinstance(test, Category) and test.column == column
+            for k in test.levels
+        }
+        for column in card.network.columns
+    }
+    entries = tuple(entry for entry in card.entries if named.get(entry.column, set()).issuperset(entry.cell.values))
+    return replace(card, lines=lines, entries=entries)
 
 
 def _named(network: Network, column: int) -> set[int]:
@@ -81,8 +100,8 @@ def _named(network: Network, column: int) -> set[int]:
 def _kept_levels(column: Column, named: set[int], rows: Floats) -> list[int]:
     """Keep the named and the common levels, and those without which a cell would be matched differently."""
     kept = named | set(np.flatnonzero(rows >= FEWEST_ROWS).tolist())
-    if len(kept) == len(column.levels):
-        return sorted(kept)
+    if len(kept) == len(column.levels) or column.ordered:  # a cut speaks of the whole scale
+        return list(range(len(column.levels)))
     if has_truths(column.levels):
         # It takes a "no" to show that "y" means yes.
         words = {k for k, level in enumerate(column.levels) if fold(level) in TRUTH_VALUES}

@@ -40,18 +40,19 @@ def group_by(keys: Iterable[Key]) -> dict[Key, list[int]]:
 
 
 def learn_category(name: str, cells: Texts, classes: Ints, counts: Floats, exact: bool) -> tuple[Column, Array]:
-    """Find a column's levels, in sorted order, and give each row's level."""
+    """Find a column's levels, sorted unless they have an order of their own, and give each row's level."""
     stripped = [text.strip() for text in cells.texts]
     spellings = sorted(set(stripped) - {""})
     usual = dict(zip(spellings, spellings, strict=True))
-    if not exact and len(set(map(meaning(spellings), spellings))) < len(spellings):
+    if not (exact or cells.ordered) and len(set(map(meaning(spellings), spellings))) < len(spellings):
         index = {spelling: position for position, spelling in enumerate(spellings)}
         codes = cells.spread([index.get(text, BLANK) for text in stripped], BLANK, np.intp)
         usual.update(_merge(spellings, class_table(codes + 1, classes, counts)[1:]))
-    levels = {level: position for position, level in enumerate(sorted(set(usual.values())))}
+    order = dict.fromkeys(usual[text] for text in stripped if text) if cells.ordered else sorted(set(usual.values()))
+    levels = {level: position for position, level in enumerate(order)}
     others = tuple((spelling, levels[level]) for spelling, level in usual.items() if spelling != level)
     values = cells.spread([levels[usual[text]] if text else BLANK for text in stripped], BLANK, np.int32)
-    return Column(name, "category", tuple(levels), others, exact=exact), values
+    return Column(name, "category", tuple(levels), others, exact=exact, ordered=cells.ordered), values
 
 
 def class_table(groups: Ints, classes: Ints, counts: Floats) -> Array:

@@ -20,6 +20,7 @@ class Texts(NamedTuple):
     codes: Ints
     texts: list[str]
     declared: bool = False  # the dtype says that these are categories, even if they look like numbers
+    ordered: bool = False  # and that the texts stand in their order
 
     def spread(self, per_text: Any, missing: float, dtype: type = np.float64) -> Array:
         """Turn a value for each text into a value for each row."""
@@ -58,6 +59,8 @@ def from_pandas(series: "pd.Series[Any]") -> Cells:
         codes, distinct = series.array.factorize()
         return Texts(codes, np.asarray(distinct).tolist())
     if isinstance(dtype, pd.CategoricalDtype):
+        if dtype.ordered:
+            return Texts(series.cat.codes.to_numpy(np.intp), [_text(value) for value in dtype.categories], True, True)
         return as_texts(series.array)._replace(declared=True)
     if dtype.kind in "fiu":
         floats = np.float32 if dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4 else np.float64
@@ -106,6 +109,8 @@ def as_texts(cells: Any) -> Texts:
 def take_cells(cells: Cells, rows: Ints) -> Cells:
     if not isinstance(cells, Texts):
         return cells[rows]
+    if cells.ordered:
+        return cells._replace(codes=cells.codes[rows])
     kept = cells.codes[rows]
     present = np.bincount(kept + 1, minlength=len(cells.texts) + 1)[1:] > 0
     codes = Texts(kept, cells.texts).spread(present.cumsum() - 1, -1, np.intp)

@@ -17,11 +17,12 @@ from pellucid.table.dates import century_around, find_century, find_order, maybe
 from pellucid.table.encoding import as_floats, blank_texts, count_blanks, finite, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
 from pellucid.table.notation import Notation, find_notation
+from pellucid.table.ordering import in_natural_order
 from pellucid.table.rounding import shortest
-from pellucid.table.schema import BLANK, Column, DateOrder, Table, spelling_note
+from pellucid.table.schema import BLANK, FEWEST_ROWS, Column, DateOrder, Table, spelling_note
 from pellucid.table.target import Target
 
-KINDS = ("number", "category", "exact", "date", "date-dmy", "date-mdy", "ignore")
+KINDS = ("number", "category", "exact", "ordered", "date", "date-dmy", "date-mdy", "ignore")
 
 _ASKED = "as asked"
 _ALL_BLANK = "blank in every row"
@@ -36,6 +37,7 @@ _OPEN_ENDED = re.compile(
 )
 _CODE = re.compile(r"\s*\d+[^\W\d_]+\s*")  # 4WD and 10th are names more than amounts
 _FEW_VALUES = 12  # up to this many numbers may as well be the levels of a category
+_LISTED_VALUES = 7
 _PROBED_TEXTS = 50
 _LISTED = 12  # items in one note
 
@@ -103,6 +105,8 @@ def _type_texts(frame: Frame, cells: Texts, name: str, target: Target, asked: st
         return _as_dates(frame, cells, name, _DATE_ORDERS.get(asked, ""))
     if not asked and (typed := _guess(frame, cells, name, target.counts)):
         return typed
+    if not cells.ordered and asked in ("", "ordered"):
+        cells = in_natural_order(cells, name, insist=bool(asked))
     return learn_category(name, cells, target.codes, target.counts, exact=asked == "exact")
 
 
@@ -154,7 +158,16 @@ def _as_numbers(frame: Frame, cells: Texts, name: str, numbers: Numbers) -> Type
 def _number_column(name: str, values: Floats, notation: Notation) -> Typed:
     sample = values[:: 1 + len(values) // 1000]
     whole = not (np.floor(sample) < sample).any() and not (np.floor(values) < values).any()
-    return Column(name, "number", decimal=notation.decimal, unit=notation.unit, whole=whole), values
+    few = _few_values(values) if whole else ()
+    return Column(name, "number", decimal=notation.decimal, unit=notation.unit, few=few, whole=whole), values
+
+
+def _few_values(values: Floats) -> tuple[int, ...]:
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not 0 < high - low < _LISTED_VALUES:
+        return ()
+    counts = [np.count_nonzero(values == low + k) for k in range(int(high - low) + 1)]
+    return tuple(range(int(low), int(high) + 1)) if (low, high) == (0, 1) or min(counts) >= FEWEST_ROWS else ()
 
 
 def _as_dates(frame: Frame, cells: Texts, name: str, order: DateOrder) -> Typed:
@@ -229,6 +242,8 @@ def _notes(table: Table, blanks: dict[str, int]) -> list[str]:
     orders = {"": "", "dmy": " (day first)", "mdy": " (month first)"}
     if dates := _listed(f"{c.name!r}{orders[c.date_order]}" for c in used if c.kind == "date"):
         notes.append(f"Read as dates: {dates}.")
+    if ordered := _listed(repr(column.name) for column in used if column.ordered):
+        notes.append(f"Read as categories in order: {ordered}.")
     if commas := _listed(repr(column.name) for column in used if column.decimal == ","):
         notes.append(f"Read with a decimal comma: {commas}.")
     notes += [spelling_note(column) for column in used if column.spellings]

@@ -14,6 +14,7 @@ Label: TypeAlias = bool | int | float | str
 # Codes of a category column that are not one of its levels.
 BLANK = -1
 UNSEEN = -2
+FEWEST_ROWS = 10  # a value that fewer rows hold may point to a person
 
 _QUOTED = 12  # spellings in one note
 
@@ -29,6 +30,9 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     exact: bool = False  # a category whose spellings are never merged
     decimal: Literal["", ".", ","] = ""  # the decimal mark of numbers written as text, if training showed it
     unit: str = ""  # what the numbers were written with, such as kg or $
+    label: str = ""  # what the card calls it, if not by its name
+    ordered: bool = False  # a category whose levels stand in their order
+    few: tuple[int, ...] = ()  # its values, if they are a few neighbouring whole numbers, none of them rare
     whole: bool = False  # training had no fractions, so the text 4.500 may mean thousands
     ends: tuple[float, float] = (-1e30, 1e30)  # what the two infinities count as: beyond every cut
     date_order: DateOrder = ""  # how to read 01/02/2020, if training showed it

@@ -10,11 +10,10 @@ from pellucid.arrays import Floats
 from pellucid.network.activations import polyline
 from pellucid.network.conditions import Blank, Category, Step
 from pellucid.network.graph import Input, Number
-from pellucid.network.rarity import FEWEST_ROWS
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
-from pellucid.table.schema import BLANK
+from pellucid.table.schema import BLANK, FEWEST_ROWS
 from pellucid.table.target import default_positive
 
 MAX_INPUTS = 200

@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 
 from pellucid.methods.rulenet import Settings, kernels
 from pellucid.methods.rulenet.bins import Bins, Layout
-from pellucid.methods.rulenet.points import Regression
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import Column, Table
+from pellucid.training.regression import Regression
 
 TERMS = np.array([0, 0, 0, 1.5, 0.6, 0])  # no prices, so a net gain is a gain
 

@@ -20,7 +20,7 @@ from pellucid.methods.committee.pool import fit_pool
 from pellucid.model import Model
 from pellucid.network import scoring
 from pellucid.network.graph import Input, Network, Unit
-from pellucid.network.scorecard import size
+from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Member, Outline, Recipe, Spec
 from pellucid.spec.privacy import relevelled
 from pellucid.table.encoding import encode_table, warn_unseen
@@ -105,18 +105,19 @@ class CommitteeClassifier(Estimator):
         with one_blas_thread():
             combined = combine(held_out, names, [str(label) for label in task.classes], how, rng)
         self._fitted, self._combiner = dict(zip(names, pool.fitted, strict=True)), combined.network
+        networks = [fitted.network if isinstance(fitted, Scorecard) else fitted for fitted in pool.fitted]
         self.combiner_ = combined.statements
         if self._sklearn_names:
             # The Spec then keeps only the classes, and the members' inputs so that it can read a table for them.
-            inputs = dict.fromkeys(node for fitted in pool.fitted for node in _inputs(fitted))
+            inputs = dict.fromkeys(node for fitted in networks for node in _inputs(fitted))
             return Built(Network((Unit(()), *inputs), (0,) * len(task.classes)))
         used = {names[column // len(task.classes)] for column in combined.network.columns}
-        sized = (Member(name, size(network), name not in used) for name, network in self._fitted.items())
+        sized = (Member(name, network.size, name not in used) for name, network in self._fitted.items())
         outline = Outline(tuple(sized), tuple(combined.statements))
         remarks = ["member[class] is that member's chance of the class. The chances rise with the indicators."]
         if is_past(how.deadline):
             remarks.append(f"The time limit was reached, with {len(names)} of {len(named)} members fitted.")
-        return Built(one_network(pool.fitted, combined.network), tuple(remarks), outline)
+        return Built(one_network(networks, combined.network), tuple(remarks), outline)
 
     def _combining(self) -> Combining:
         limit = None if self.time_limit is None else real("time_limit", self.time_limit, 0)
@@ -131,11 +132,11 @@ class CommitteeClassifier(Estimator):
         )
         return Combining(combiner, indicator, search, None if limit is None else time.time() + limit)
 
-    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
         recipe = Recipe("member", {}, replayable=False, weighted=self.spec_.recipe.weighted)
         self.members_ = {
             name: Model(structs.replace(spec_of(fitted), recipe=recipe))
-            if isinstance(fitted, Network)
+            if isinstance(fitted, Network | Scorecard)
             else fitted.estimator
             for name, fitted in self._fitted.items()
         }
@@ -189,8 +190,9 @@ def _inputs(fitted: Network | FittedSklearnMember) -> list[Input]:
     return fitted.encoding.inputs if fitted.encoding else []
 
 
-def _relevelled(fitted: Network | FittedSklearnMember, old: Sequence[Column], new: Sequence[Column]) -> Any:
-    if isinstance(fitted, Network):
+def _relevelled(fitted: Scorecard | Network | FittedSklearnMember, old: Sequence[Column], new: Sequence[Column]) -> Any:
+    if isinstance(fitted, Network | Scorecard):
+        fitted = fitted.network
         return structs.replace(fitted, nodes=relevelled(fitted.nodes, old, new))
     if not fitted.encoding:
         return fitted

@@ -23,6 +23,7 @@ from pellucid.methods.committee.pool import Builder, Member, NetworkMember
 from pellucid.methods.registry import estimator_for
 from pellucid.network.graph import Input, Network
 from pellucid.network.scoring import input_values
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Table
 from pellucid.table.target import find_label
@@ -176,13 +177,13 @@ def pool_member(name: str, member: Any, task: Task, examples: Examples) -> Membe
 
 def _network_of(
     estimator: Estimator, classes: tuple[Any, ...], positive: int | None, examples: Examples, rng: np.random.Generator
-) -> Network:
+) -> Network | Scorecard:
     member: Estimator = clone(estimator)
     if member.get_params(deep=False).get("random_state", 0) is None:
         member.set_params(random_state=rng)
     if "n_jobs" in member.get_params(deep=False):
         member.set_params(n_jobs=1)
-    return member.build(Task(examples, classes, positive)).network
+    return member.build(Task(examples, classes, positive)).body
 
 
 def _sklearn_member(name: str, estimator: Any, task: Task) -> SklearnMember:

@@ -12,11 +12,12 @@ from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.graph import Network
 from pellucid.progress import track
+from pellucid.scorecard.card import Scorecard
 from pellucid.table.examples import Examples, stratified_folds
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import is_past
 
-Builder: TypeAlias = Callable[[Examples, np.random.Generator], Network]
+Builder: TypeAlias = Callable[[Examples, np.random.Generator], Network | Scorecard]
 
 
 class Member(Protocol):
@@ -35,11 +36,11 @@ class NetworkMember:
     build: Builder
     examples: Examples
 
-    def fit(self, rows: Ints, rng: np.random.Generator) -> Network:
+    def fit(self, rows: Ints, rng: np.random.Generator) -> Network | Scorecard:
         return self.build(self.examples.take(rows), rng)
 
-    def supports(self, fitted: Network, rows: Ints) -> Floats:
-        return scoring.probabilities(fitted, self.examples.table.take(rows))
+    def supports(self, fitted: Network | Scorecard, rows: Ints) -> Floats:
+        return scoring.probabilities(fitted.network, self.examples.table.take(rows))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,4 @@
 """The rule network: concepts that each refine a parent by one condition, overgrown and then pruned."""
 
 from pellucid.methods.rulenet.build import build as build
-from pellucid.methods.rulenet.build import refitted as refitted
 from pellucid.methods.rulenet.settings import Settings as Settings

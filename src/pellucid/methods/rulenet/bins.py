@@ -8,6 +8,8 @@ import numpy as np
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.methods.rulenet.kernels import N_BINS, bin_sorted
 from pellucid.methods.rulenet.settings import Settings
+from pellucid.network.conditions import Category, Step
+from pellucid.scorecard.card import VALUES_PER_CONDITION
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import widened
 from pellucid.table.schema import BLANK
@@ -31,6 +33,12 @@ class BinnedColumn:
     has_blanks: bool
     cuts: tuple[float, ...] = ()  # the user's, which are then the bins' edges
     special: tuple[float, ...] = ()  # codes that are among the blanks here, and levels of a second binned column
+    n_levels: int = 0  # of an ordered category, whose ranks are binned as numbers are
+
+    def step(self, cut: float, blank: float = 0.0) -> Step | Category:
+        if self.n_levels:
+            return Category(self.column, tuple(range(int(cut) + 1, self.n_levels)), blank=blank, ordered=True)
+        return Step(self.column, cut, blank=blank, special=self.special)
 
 
 class Bins:
@@ -39,6 +47,8 @@ class Bins:
 
         def binned(column: int) -> list[BinnedColumn]:
             values, special = table[column], settings.special.get(column, ())
+            if table.columns[column].ordered:
+                return [_bin_ordered(column, values, len(table.columns[column].levels), weights)]
             if table.columns[column].kind == "category":
                 return [_bin_category(column, values, weights)]
             coded = [_bin_codes(column, values, special)] if special else []
@@ -51,7 +61,13 @@ class Bins:
         # A row of these for each binned column, in the order of the fields in `kernels`.
         self.options = np.array(
             [
-                (c.n_choices, settings.monotone.get(c.column, 0), not (settings.crisp or c.cuts), not c.special)
+                (
+                    c.n_choices,
+                    settings.pointing.monotone.get(c.column, 0),
+                    not (settings.crisp or c.cuts or c.n_levels),
+                    not c.special,
+                    VALUES_PER_CONDITION if table.columns[c.column].kind == "category" else 1,
+                )
                 for c in self.columns
             ]
         )
@@ -60,7 +76,7 @@ class Bins:
             self.places.setdefault(part.column, []).append(place)
 
 
-class Layout(NamedTuple):
+class Screened(NamedTuple):
     """Some binned columns, as the screening kernel reads them."""
 
     places: Ints
@@ -70,7 +86,7 @@ class Layout(NamedTuple):
     options: Ints
 
     @classmethod
-    def of(cls, bins: Bins, places: Ints) -> "Layout":
+    def of(cls, bins: Bins, places: Ints) -> "Screened":
         columns = [bins.columns[place] for place in places]
         by_row = np.ascontiguousarray(np.array([c.codes for c in columns]).T)
         starts = np.cumsum([0, *(len(c.centers) for c in columns)])
@@ -83,6 +99,10 @@ def _bin_numbers(column: int, values: Floats, weights: Floats) -> BinnedColumn:
     order = copy.argsort()
     centers, lows, highs = bins[:, : bin_sorted(copy, order, weights, codes, bins) + 1]
     return BinnedColumn(column, values, codes, centers, lows, highs, -1, bool(np.isnan(copy[order[-1]])))
+
+
+def _bin_ordered(column: int, levels: Ints, n_levels: int, weights: Floats) -> BinnedColumn:
+    return replace(_bin_numbers(column, np.where(levels < 0, np.nan, levels), weights), n_levels=n_levels)
 
 
 def _bin_at(column: int, values: Floats, cuts: tuple[float, ...]) -> BinnedColumn:

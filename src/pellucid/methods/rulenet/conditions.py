@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from pellucid.arrays import Floats
 from pellucid.methods.rulenet import cuts, kernels
 from pellucid.methods.rulenet.bins import BinnedColumn
-from pellucid.methods.rulenet.kernels import BLANK_SHARE, HIGH, KIND, LOW, NET, PRICE
-from pellucid.methods.rulenet.lines import Path
+from pellucid.methods.rulenet.kernels import BLANK_SHARE, HIGH, KIND, LOW, NET, PRICE, THIRD
 from pellucid.methods.rulenet.settings import Settings
 from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
 from pellucid.network.scoring import input_values
+from pellucid.scorecard.card import Path
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
 
@@ -42,7 +42,7 @@ def candidate(pair: Pair, found: Floats, examples: Examples, settings: Settings,
     cut = binned.cuts[int(crisp[LOW])] if binned.cuts else 0.0
     # A sharp edge inside a bin looks like a narrow ramp until the step is put on the edge itself.
     if crisp[KIND] == kernels.STEP and crisp[NET] > 0.5 * ramp[NET] and not binned.cuts:
-        cut = shortest(*_place_step(pair, crisp, settings, scale), kind == "date")
+        cut = shortest(*_place_step(pair, crisp, examples, settings, scale), kind == "date")
         if _separates(pair, cut, examples):
             ramp[NET] = -np.inf
     best = ramp if ramp[NET] > crisp[NET] + kernels.TOLERANCE else crisp
@@ -52,21 +52,22 @@ def candidate(pair: Pair, found: Floats, examples: Examples, settings: Settings,
     if best[KIND] == kernels.BLANK:
         condition = Blank(binned.column)
     elif best[KIND] == kernels.LEVEL:
-        condition = Category(binned.column, (int(low),)) if kind == "category" else Code(binned.column, low)
+        levels = sorted({int(binned.centers[int(best[field])]) for field in (LOW, HIGH, THIRD)})
+        condition = Category(binned.column, tuple(levels)) if kind == "category" else Code(binned.column, low)
     elif best is crisp:
-        condition = Step(binned.column, cut, blank=blank, special=binned.special)
+        condition = binned.step(cut, blank)
     else:
         zero, full = cuts.short_knots(low, high, kind == "date")
         condition = Ramp(binned.column, zero, full, blank, binned.special)
     share = pair.share * input_values(condition, examples.table)
     turn = False
-    if isinstance(condition, Step | Ramp):
+    if isinstance(condition, Step | Ramp) or (isinstance(condition, Category) and condition.ordered):
         mean = round(float(share @ examples.weights / (pair.share @ examples.weights)), 9)
         if not (binned.has_blanks and pair.share[binned.codes == len(binned.centers) - 1].any()):
             # With no blank to learn from, a blank goes with most rows, or gets a ramp's mean.
             condition = replace(condition, blank=round(mean, 2 if best is ramp else 0))
         turn = mean > 0.5
-    if sign := settings.sign(pair.parent):
+    if sign := settings.pointing.sign(pair.parent):
         # Under a monotone parent, only one of the two ways round may have the points that the rows call for.
         turn = bool(sign * (share @ pair.rows[:, 0, 0]) < 0)
     if turn:
@@ -81,7 +82,7 @@ def _separates(pair: Pair, cut: float, examples: Examples) -> bool:
     return all(len(side) and side.min() == side.max() for side in sides)
 
 
-def _place_step(pair: Pair, found: Floats, settings: Settings, scale: float) -> tuple[float, float]:
+def _place_step(pair: Pair, found: Floats, examples: Examples, settings: Settings, scale: float) -> tuple[float, float]:
     """Give the range in which a step's cut may lie, trying every value in the two bins beside it."""
     binned, prices, low = pair.binned, settings.prices, int(found[LOW])
     edge = float(binned.highs[low]), float(binned.lows[low + 1])
@@ -95,7 +96,9 @@ def _place_step(pair: Pair, found: Floats, settings: Settings, scale: float) -> 
     base, base_h = np.tensordot(outer, pair.rows, 1), pair.h @ outer**2
     share, falling = pair.share[near], widened(values[near]).astype(float)
     rows, h = pair.rows[near] * share[:, None, None], (pair.h[:, near] * share**2).T
-    gains = cuts.gains_by_cut(falling, rows, h, base, base_h, prices.step_ridge).round(6)
+    gains = cuts.gains_by_cut(
+        falling, rows, h, base, base_h, settings.pointing.ridge(Step(0, 0), examples.n_classes)
+    ).round(6)
     best = int(np.count_nonzero(falling >= edge[1])) - 1
     if not 0 <= best < len(gains):
         return edge

@@ -10,9 +10,12 @@ from pellucid.errors import PellucidError, unknown_column
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods import rulenet
-from pellucid.methods.rulenet import constraints
+from pellucid.scorecard import constraints
+from pellucid.scorecard.card import POINTS_TO_DOUBLE
+from pellucid.table.schema import Column
 from pellucid.table.target import default_positive
 from pellucid.threads import thread_count
+from pellucid.training.card_points import Pointing
 
 MAX_CONDITIONS = 200
 
@@ -26,6 +29,8 @@ class RuleNetClassifier(Estimator):
     max_depth : the most conditions in one rule; 1 gives a plain scorecard.
     positive : with two classes, the one that points count towards. By default 1, true or yes, else the rarer.
     crisp : use no ramps, so that every line applies in full or not at all.
+    max_points : make a bedside score: sharp cuts, no ANDs, and in each block whole points from 0 to at most this.
+    labels : for a column, what the card and the reasons call it, such as "Glucose, mg/dL".
     effort : "high" searches several times longer, which helps most on small tables.
     monotone : for a column, 1 if the positive class's chance may only rise with it, or -1 if only fall.
     cuts : for a column, the only values at which it may be cut. It then gets steps, and no ramps.
@@ -35,7 +40,7 @@ class RuleNetClassifier(Estimator):
     points_to_double : how many points double the odds.
     base_score, base_odds : a row with `base_score` points has these odds of the positive class.
     class_weight : "balanced", or a weight for each label.
-    column_types : overrule the guessed type of a column: number, category, exact, date, date-dmy, date-mdy or ignore.
+    column_types : overrule a column's kind: number, category, exact, ordered, date, date-dmy, date-mdy or ignore.
     n_jobs : threads on large tables; None means every core. The model does not depend on it.
     random_state : draws the rows that the search sees on a large table.
     """
@@ -49,6 +54,8 @@ class RuleNetClassifier(Estimator):
         max_depth: int = 3,
         positive: Any = None,
         crisp: bool = False,
+        max_points: int | None = None,
+        labels: Mapping[str, str] | None = None,
         effort: str = "normal",
         monotone: Mapping[str, int] | None = None,
         cuts: Mapping[str, Sequence[Any]] | None = None,
@@ -67,6 +74,8 @@ class RuleNetClassifier(Estimator):
         self.max_depth = max_depth
         self.positive = positive
         self.crisp = crisp
+        self.max_points = max_points
+        self.labels = labels
         self.effort = effort
         self.monotone = monotone
         self.cuts = cuts
@@ -80,6 +89,9 @@ class RuleNetClassifier(Estimator):
         self.column_types = column_types
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def _labelled(self, columns: tuple[Column, ...]) -> tuple[Column, ...]:
+        return constraints.labelled(self.labels, columns)
 
     def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
         excluded = [self.exclude] if isinstance(self.exclude, str) else list(map(str, self.exclude))
@@ -100,20 +112,22 @@ class RuleNetClassifier(Estimator):
                 "monotone speaks of the positive class, and the labels do not say which that is. "
                 f"Give positive (--positive): {task.classes[0]!r} or {task.classes[1]!r}."
             )
+        limit = None if self.max_points is None else whole("max_points", self.max_points, 1, 100)
+        if limit and (even_points or doubling != POINTS_TO_DOUBLE):
+            raise PellucidError(
+                "With max_points the scale is fitted. Leave out base_score, base_odds and points_to_double."
+            )
         settings = rulenet.Settings(
             max_conditions=whole("max_conditions", self.max_conditions, 1, MAX_CONDITIONS),
-            max_depth=whole("max_depth", self.max_depth, 1),
-            crisp=bool(self.crisp),
-            positive=task.positive,
-            monotone=monotone,
+            max_depth=1 if limit else whole("max_depth", self.max_depth, 1),
+            crisp=bool(self.crisp or limit),
+            pointing=Pointing(task.positive, monotone, doubling, even_points, odds, limit),
             cuts=constraints.values("cuts", self.cuts, table.columns),
             special=constraints.special_codes(self.special_codes, table.columns, table.arrays),
             min_rows=min_rows if min_rows > 1 else 0,
             class_rows=task.class_rows if min_rows > 1 else (),
-            points_to_double=doubling,
-            even_points=even_points,
         )
         if choice("effort", self.effort, ("normal", "high")) == "high":
             settings = settings.with_high_effort()
         card = rulenet.build(task.examples, settings, generator(self.random_state), thread_count(self.n_jobs))
-        return Built(card.network())
+        return Built(card)

@@ -12,8 +12,9 @@ from pellucid.arrays import Bools
 from pellucid.fca.bitsets import Incidence, pack, unpack
 from pellucid.fca.concepts import mine
 from pellucid.methods.rulenet.bins import Bins
-from pellucid.methods.rulenet.lines import Draft, Path
+from pellucid.methods.rulenet.lines import Draft
 from pellucid.network.conditions import Category
+from pellucid.scorecard.card import Path
 
 MAX_ATTRIBUTES = 64
 MAX_ROWS = 20_000
@@ -39,7 +40,7 @@ def exact_cover(draft: Draft, bins: Bins) -> Draft:
     if np.isin(words[examples.y == 0], words[examples.y == 1]).any():
         return draft  # two rows look alike and differ in class
     # Exact rules need no shrinking, and the usual ridge could blur them into mistakes.
-    settings = replace(settings, prices=replace(settings.prices, step_ridge=0.1))
+    settings = replace(settings, pointing=replace(settings.pointing, step_ridge=0.1))
     tests = [Category(binned.column, (int(binned.centers[place]),)) for binned, place in levels]
     for cover in filter(None, _covers(matrix, draft)):
         uses = Counter(attribute for intent in cover for attribute in intent)

@@ -2,15 +2,18 @@
 
 import math
 
+import numpy as np
 from scipy.special import chdtri
 
 from pellucid.methods.rulenet.exact import exact_cover
-from pellucid.methods.rulenet.lines import Draft, Path
+from pellucid.methods.rulenet.lines import Draft
+from pellucid.methods.rulenet.overlaps import disjoint
 from pellucid.methods.rulenet.pairs import Pairs
 from pellucid.methods.rulenet.search import Search
 from pellucid.methods.rulenet.sharpening import sharpened
 from pellucid.network.scoring import input_values
 from pellucid.progress import advance, track
+from pellucid.scorecard.card import Path
 
 # The share of tables of pure noise on which a rule may be reported.
 FALSE_ALARMS = 0.02
@@ -40,7 +43,7 @@ def _overgrown(search: Search) -> Draft:
     limit = math.ceil(settings.overgrowth * settings.max_conditions)
     pairs = Pairs(search.bins, empty) if min(settings.max_depth, settings.max_conditions) > 1 else None
     chance, beyond_chance = _chance_gain(search), False
-    while draft.size < limit:
+    while draft.size < limit and len(draft.paths) <= 2 * limit:
         advance("Finding rules", draft.size, limit)
         larger = _extended(search, draft)
         # Pairs are sought at the start, once the main effects are out of the way, and when nothing else is left.
@@ -73,11 +76,15 @@ def _extended(search: Search, draft: Draft, hint: Path = ()) -> Draft | None:
     found = search.best(draft, hint)
     if found is None or found.path == hint or found.path in draft.paths:
         return None
-    return draft.with_line(found.path, found.share, found.price).solved()
+    larger = disjoint(draft.with_line(found.path, found.share, found.price), found.path)
+    return larger.solved() if len(larger.paths) > len(draft.paths) else None
 
 
 def _pruned(draft: Draft, budget: int) -> Draft:
     while worth := draft.worth():
+        if unseen := _under_half_a_point(draft):
+            draft = draft.without(min(unseen, key=worth.__getitem__)).solved()
+            continue
         weakest = min(worth, key=worth.__getitem__)
         if draft.size <= budget and worth[weakest] >= 0:
             break
@@ -87,6 +94,14 @@ def _pruned(draft: Draft, budget: int) -> Draft:
             break
         draft = smaller
     return draft
+
+
+def _under_half_a_point(draft: Draft) -> list[Path]:
+    """The lines that a bedside score would round to nothing, even with its strongest line held to half its size."""
+    if not (limit := draft.settings.pointing.max_points):
+        return []
+    sizes = dict(zip(draft.paths[1:], np.abs(draft.fit.weights[:, 1:]).max(axis=0), strict=True))
+    return [leaf for leaf in draft.leaves if 4 * limit * sizes[leaf] < max(sizes.values())]
 
 
 def _chance_gain(search: Search) -> float:

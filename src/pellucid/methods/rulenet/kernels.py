@@ -13,12 +13,13 @@ from pellucid.jit import njit
 from pellucid.simd import LANES, add_pair, add_scaled
 
 N_BINS = 32
+SET_PRICE = 1.0  # in deviance, for each further category in a set
 STEP, RAMP, LEVEL, BLANK = range(4)
-# A candidate is a row of these fields.
-NET, KIND, LOW, HIGH, BLANK_SHARE, PRICE = range(6)
+# A candidate is a row of these fields. A set of categories has its bins in LOW, HIGH and THIRD, which may repeat.
+NET, KIND, LOW, HIGH, BLANK_SHARE, PRICE, THIRD, N_FIELDS = range(8)
 # What may be asked of a column: how many categories (-1 for numbers), the sign that a rising condition's points must
-# have (0 for either), whether ramps are allowed, and whether "is blank" is.
-N_CHOICES, DIRECTION, RAMPS, BLANK_TEST = range(4)
+# have (0 for either), whether ramps are allowed, whether "is blank" is, and the most categories in a set.
+N_CHOICES, DIRECTION, RAMPS, BLANK_TEST, SETS = range(5)
 # Sums that differ only by rounding must not decide a choice, or the order of the rows would.
 TOLERANCE = 1e-7
 
@@ -74,36 +75,6 @@ def bin_sorted(values: Floats, order: Ints, weights: Floats, codes: Array, bins:
     return n_bins
 
 
-@njit(cache=True, nogil=True)
-def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, h: Floats) -> float:
-    """Fill the chances, residuals and curvatures, each (n_channels, n_rows), and give the deviance.
-
-    Two classes have one channel, that of class 1.
-    """
-    n_channels, n_rows = scores.shape
-    loss = 0.0
-    for i in range(n_rows):
-        if n_channels == 1:
-            score = scores[0, i]
-            odds = np.exp(-abs(score))
-            p[0, i] = (1.0 if score > 0 else odds) / (1 + odds)
-            loss += weights[i] * (np.log(1 + odds) + max(score, 0.0) - score * y[i])
-        else:
-            top, total = scores[0, i], 0.0
-            for k in range(n_channels):
-                top = max(top, scores[k, i])
-            for k in range(n_channels):
-                p[k, i] = np.exp(scores[k, i] - top)
-                total += p[k, i]
-            for k in range(n_channels):
-                p[k, i] /= total
-            loss += weights[i] * (np.log(total) + top - scores[y[i], i])
-        for k in range(n_channels):
-            g[k, i] = weights[i] * ((y[i] == k + (n_channels == 1)) - p[k, i])
-            h[k, i] = weights[i] * p[k, i] * (1 - p[k, i])
-    return 2 * loss
-
-
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, forceinline=True)
 def _offer(
     best: Floats, kind: int, low: int, high: int, z: Floats, zz: Floats, blank: Floats, blank_h: Floats,
@@ -142,6 +113,48 @@ def _enough(counts: Floats, start: int, stop: int, least: float) -> bool:
     return len(counts) == 0 or min(inside, outside) >= least
 
 
+@njit(cache=True, nogil=True, forceinline=True)
+def _gather(by_bin: Floats, members: Ints, n_members: int, total: Floats) -> None:
+    for d in range(len(total)):
+        total[d] = 0.0
+        for place in range(n_members):
+            total[d] += by_bin[members[place], d]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, forceinline=True)
+def _best_set(
+    sums: Floats, curvature: Floats, counts: Floats, n_choices: int, most: int, terms: Floats, best: Floats
+) -> None:
+    """Grow a set from the best category with points of each sign, a category at a time."""
+    z, zz, members = np.empty(sums.shape[1]), np.empty(curvature.shape[1]), np.zeros(3, np.int64)
+    found, no_blanks = np.empty((1, N_FIELDS)), np.zeros(curvature.shape[1])
+    total = counts.sum()
+    for sign in (1, -1):
+        price, rows = terms[0], 0.0
+        for size in range(max(min(most, n_choices // 2), 1)):
+            # Each category that is picked from many fits some noise.
+            price += terms[1] * np.log(max((n_choices - 1 - size) / (size + 1), 1)) / np.log(N_BINS) + SET_PRICE * (
+                size > 0
+            )
+            found[0, NET] = -np.inf
+            for b in range(n_choices):
+                enough = len(counts) == 0 or terms[5] <= rows + counts[b] <= total - terms[5]
+                if curvature[b, 0] > 0 and enough and not (size and (b == members[0] or b == members[1])):
+                    members[size] = b
+                    _gather(sums, members, size + 1, z)
+                    _gather(curvature, members, size + 1, zz)
+                    members[size] = members[0]
+                    _offer(found, LEVEL, b, b, z, zz, z, no_blanks, 0.0, price, terms[3], sign * (size == 0))
+            if found[0, NET] == -np.inf:
+                break
+            for place in range(size, 3):
+                members[place] = int(found[0, LOW])
+            rows += counts[members[size]] if len(counts) else 0.0
+            if found[0, NET] > best[0, NET] + TOLERANCE:
+                best[0, NET], best[0, KIND], best[0, PRICE], best[0, BLANK_SHARE] = found[0, NET], LEVEL, price, 0.0
+                best[0, LOW], best[0, HIGH], best[0, THIRD] = members[0], members[1], members[2]
+
+
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def best_conditions(
     sums: Floats, curvature: Floats, counts: Floats, centers: Floats, options: Ints, stride: int, terms: Floats,
@@ -158,11 +171,8 @@ def best_conditions(
     n_choices, direction = options[N_CHOICES], options[DIRECTION]
     if options[BLANK_TEST] and blank_h[0] > 0 and _enough(counts, n_bins, n_bins + 1, terms[5]):
         _offer(best, BLANK, 0, 0, blank, blank_h, blank, blank_h, 0.0, price, step_ridge, 0)
-    for b in range(n_choices):
-        if curvature[b, 0] > 0 and _enough(counts, b, b + 1, terms[5]):
-            cost = price + searched * np.log(max(n_choices - 1, 1)) / np.log(N_BINS)
-            _offer(best, LEVEL, b, b, sums[b], curvature[b], blank, blank_h, 0.0, cost, step_ridge, 0)
     if n_choices >= 0:
+        _best_set(sums, curvature, counts, n_choices, options[SETS], terms, best)
         return
     above, above_h = np.zeros((n_bins + 1, width)), np.zeros((n_bins + 1, n_channels))
     for b in range(n_bins - 1, -1, -1):
@@ -232,7 +242,7 @@ def screen(
         for b in range(starts[-1]):
             sums[b, 2 * k], curvature[b, k] = histogram[2 * b], histogram[2 * b + 1]
             sums[b, 2 * k + 1] = curvature[b, k] / np.sqrt(total)
-    nets, best = np.empty(n_columns), np.empty((2, 6))
+    nets, best = np.empty(n_columns), np.empty((2, N_FIELDS))
     for j in range(n_columns):
         a, b = starts[j], starts[j + 1]
         best[0, NET] = best[1, NET] = -np.inf
@@ -259,7 +269,7 @@ def scan(
             add_scaled(target, b * width + d, source, i * width + d, share)
         for k in range(n_channels):
             curvature[b, k] += share * share * h[k, i]
-    best = np.zeros((2, 6))
+    best = np.zeros((2, N_FIELDS))
     best[0, NET] = best[1, NET] = -np.inf
     best_conditions(sums, curvature, counts, centers, options, stride, terms, best)
     return best

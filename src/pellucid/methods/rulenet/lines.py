@@ -6,22 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from pellucid.arrays import Floats
-from pellucid.methods.rulenet.points import START_RIDGE, Regression
 from pellucid.methods.rulenet.settings import Settings
-from pellucid.network.conditions import Condition
 from pellucid.network.scoring import input_values
+from pellucid.scorecard.card import Path, size
 from pellucid.table.examples import Examples
-
-# The conditions from a top line down to a line. The root's path is empty.
-Path = tuple[Condition, ...]
+from pellucid.training.regression import START_RIDGE, Regression
 
 
 def opposite(path: Path) -> Path:
     return (*path[:-1], path[-1].turned())
-
-
-def _signs(paths: tuple[Path, ...], settings: Settings) -> Floats | None:
-    return np.array([settings.sign(path) for path in paths]) if settings.monotone else None
 
 
 @dataclass(frozen=True)
@@ -50,13 +43,13 @@ class Draft:
         shares = np.ones((len(paths), len(examples)))
         for term, path in enumerate(paths[1:], 1):
             np.multiply(shares[paths.index(path[:-1])], input_values(path[-1], examples.table), out=shares[term])
-        ridges = np.array([START_RIDGE, *(settings.prices.ridge(path[-1]) for path in paths[1:])])
-        fit = Regression.start(examples, shares, ridges, weights, _signs(paths, settings))
+        ridges = np.array([START_RIDGE, *(settings.pointing.ridge(path[-1], examples.n_classes) for path in paths[1:])])
+        fit = Regression.start(examples, shares, ridges, weights, settings.pointing.signs(paths))
         return cls(paths, (0.0,) * len(paths), fit, settings)
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return len(self.paths) - 1
+        return size(self.paths)
 
     @property
     def cost(self) -> float:
@@ -76,7 +69,7 @@ class Draft:
     @property
     def turnable(self) -> list[Path]:
         """The leaves that may be turned round. That moves points to the parent, which a monotone one cannot take."""
-        return [leaf for leaf in self.leaves if not (self.settings.monotone and self.settings.sign(leaf[:-1]))]
+        return [leaf for leaf in self.leaves if not self.settings.pointing.sign(leaf[:-1])]
 
     def share(self, path: Path) -> Floats:
         """The share of a line, or of a leaf turned round."""
@@ -96,8 +89,11 @@ class Draft:
         draft = self if path[:-1] in self.paths else self.with_turned(opposite(path[:-1]))
         fit = draft.fit
         weights = np.column_stack([fit.weights, np.zeros(len(fit.weights))])
-        paths, ridges = (*draft.paths, path), np.append(fit.ridges, self.settings.prices.ridge(path[-1]))
-        shares, signs = np.vstack([fit.shares, share]), _signs(paths, self.settings)
+        paths, ridges = (
+            (*draft.paths, path),
+            np.append(fit.ridges, self.settings.pointing.ridge(path[-1], fit.examples.n_classes)),
+        )
+        shares, signs = np.vstack([fit.shares, share]), self.settings.pointing.signs(paths)
         grown = Regression(fit.examples, shares, ridges, weights, fit.point, signs)
         return Draft(paths, (*draft.prices, price), grown, self.settings)
 
@@ -109,7 +105,7 @@ class Draft:
         weights[:, parent] += weights[:, term]
         weights[:, term] *= -1
         paths = tuple(opposite(path) if path == leaf else path for path in self.paths)
-        turned_fit = replace(fit, shares=shares, weights=weights, signs=_signs(paths, self.settings))
+        turned_fit = replace(fit, shares=shares, weights=weights, signs=self.settings.pointing.signs(paths))
         return Draft(paths, self.prices, turned_fit, self.settings)
 
     def without(self, leaf: Path) -> "Draft":
@@ -122,7 +118,7 @@ class Draft:
             weights -= weights.mean(0)
         paths = tuple(self.paths[k] for k in kept)
         smaller = Regression.start(
-            fit.examples, fit.shares[kept], fit.ridges[kept], weights, _signs(paths, self.settings)
+            fit.examples, fit.shares[kept], fit.ridges[kept], weights, self.settings.pointing.signs(paths)
         )
         return Draft(paths, tuple(self.prices[k] for k in kept), smaller, self.settings)
 

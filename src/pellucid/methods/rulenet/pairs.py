@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import chdtri
 
 from pellucid.methods.rulenet.bins import BinnedColumn, Bins
-from pellucid.methods.rulenet.lines import Draft, Path
-from pellucid.network.conditions import Category, Condition, Step
+from pellucid.methods.rulenet.lines import Draft
+from pellucid.network.conditions import Category, Condition
+from pellucid.scorecard.card import Path
 from pellucid.table.rounding import shortest
 
 MAX_TESTS = 120
@@ -24,7 +25,7 @@ class Pairs:
         answers = []
         for binned in bins.columns:
             codes = binned.codes[self.rows]
-            if kinds[binned.column].kind == "category":
+            if kinds[binned.column].kind == "category" and not binned.n_levels:
                 levels = range(min(binned.n_choices - 1, 3))
                 self.tests += [(binned, level) for level in levels]
                 answers += [codes == level for level in levels]
@@ -59,8 +60,8 @@ class Pairs:
     @staticmethod
     def _condition(binned: BinnedColumn, place: int, draft: Draft) -> Condition:
         kind = draft.fit.examples.table.columns[binned.column].kind
-        if kind == "category":
+        if kind == "category" and not binned.n_levels:
             return Category(binned.column, (int(binned.centers[place]),))
         edge = float(binned.highs[place]), float(binned.lows[place + 1])
         cut = binned.cuts[place] if binned.cuts else shortest(*edge, kind == "date")
-        return Step(binned.column, cut, special=binned.special)
+        return binned.step(cut)

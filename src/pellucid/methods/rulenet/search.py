@@ -4,10 +4,12 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.methods.rulenet import kernels
-from pellucid.methods.rulenet.bins import Bins, Layout
+from pellucid.methods.rulenet.bins import Bins, Screened
 from pellucid.methods.rulenet.conditions import Candidate, Pair, candidate
-from pellucid.methods.rulenet.lines import Draft, Path, opposite
+from pellucid.methods.rulenet.lines import Draft, opposite
 from pellucid.methods.rulenet.settings import Settings
+from pellucid.network.conditions import Ramp, Step
+from pellucid.scorecard.card import Path
 from pellucid.table.examples import Examples
 from pellucid.threads import Mapper
 
@@ -34,13 +36,14 @@ class Search:
         price = prices.condition + 2 * np.log(max(1, len(self.bins.places) / MANY_COLUMNS))
         # Noise also gains about 1 for each class's points. With few classes the other prices cover that.
         price += 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale
+        self.ridges = [settings.pointing.ridge(test, n_classes) for test in (Step(0, 0), Ramp(0, 0, 1))]
         self.terms = [self._terms(price), self._terms(price + prices.parent)]
-        self.every = self.promising = Layout.of(self.bins, np.arange(len(self.bins.columns)))
+        self.every = self.promising = Screened.of(self.bins, np.arange(len(self.bins.columns)))
 
     def _terms(self, price: float) -> Floats:
         prices = self.settings.prices
         scaled = self.scale * np.array([price, prices.searched_cut, prices.width_credit])
-        return np.append(scaled, [prices.step_ridge, prices.ramp_ridge, self.settings.min_rows])
+        return np.append(scaled, [*self.ridges, self.settings.min_rows])
 
     def best(self, draft: Draft, hint: Path = ()) -> Candidate | None:
         """The best line to add, if any pays. The hint is a line whose parent and column deserve a look."""
@@ -63,7 +66,8 @@ class Search:
 
     def _parents(self, draft: Draft) -> list[Path]:
         paths = [*draft.paths, *map(opposite, draft.turnable)]
-        return [path for path in paths if len(path) < self.settings.max_depth]
+        # A block under a ramp would apply in part, and nobody could say which one row to take.
+        return [p for p in paths if len(p) < self.settings.max_depth and not (p and isinstance(p[-1], Ramp))]
 
     def _screen(self, draft: Draft, parents: list[Path], g: Floats, h: Floats) -> None:
         bins = self.bins
@@ -85,7 +89,7 @@ class Search:
         if len(bins.columns) > UNDER_PARENTS and self.round % SCREEN_LIFE == 1:
             used = [place for path in draft.paths[1:] for place in bins.places[path[-1].column]]
             best = np.argsort(-self.screened[()][1], kind="stable")[:UNDER_PARENTS]
-            self.promising = Layout.of(bins, np.union1d(best, used).astype(np.intp))
+            self.promising = Screened.of(bins, np.union1d(best, used).astype(np.intp))
 
     def _shortlist(self, draft: Draft, parents: list[Path], hint: Path) -> list[tuple[Path, int]]:
         half, n_columns, places = (

@@ -8,7 +8,7 @@ from msgspec import structs
 from pellucid.arrays import Floats
 from pellucid.methods.rulenet import cuts
 from pellucid.methods.rulenet.lines import Draft
-from pellucid.network.conditions import Step
+from pellucid.network.conditions import Ramp, Step
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -47,7 +47,12 @@ def _moved(draft: Draft, term: int) -> Draft:
         return draft
     cut = shortest(*cuts.plateau(falling, gains, int(gains.argmax())), table.columns[test.column].kind == "date")
     moved = (*path[:-1], structs.replace(test, cut=cut))
-    if moved in draft.paths:
+    ramps = [
+        p[-1]
+        for p in draft.paths[1:]
+        if p[:-1] == path[:-1] and isinstance(p[-1], Ramp) and p[-1].column == test.column
+    ]
+    if moved in draft.paths or any(min(r.knots) < cut < max(r.knots) for r in ramps if isinstance(r, Ramp)):
         return draft
     paths = tuple(moved + other[len(path) :] if k in family else other for k, other in enumerate(draft.paths))
     return replace(Draft.of(paths, examples, draft.settings, fit.weights), prices=draft.prices).solved()

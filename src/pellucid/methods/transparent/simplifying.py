@@ -8,15 +8,20 @@ from msgspec.structs import replace
 
 from pellucid.errors import PellucidError
 from pellucid.estimators.parameters import as_data, generator
+from pellucid.methods.rulenet.shrinking import shrunk
 from pellucid.methods.transparent.estimator import MAX_ROWS, checked_limits, selection_split
 from pellucid.methods.transparent.importing import import_perceptron, perceptron_of
 from pellucid.model import Model
+from pellucid.model.card_edits import pointing_of
+from pellucid.network.graph import Network
 from pellucid.network.summaries import summarize
-from pellucid.network.tally import line_rows
 from pellucid.pruning import plan
 from pellucid.pruning.pruner import Pruner
+from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.counting import tallied
 from pellucid.spec.model import Edit, Spec
 from pellucid.spec.privacy import redacted
+from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples
 from pellucid.threads import one_blas_thread
@@ -59,22 +64,20 @@ def simplify(
         held_out = read_examples(*validation, None, spec.columns, spec.network.columns, spec.classes)
         training, held_out = examples.capped(MAX_ROWS, rng), held_out.capped(MAX_ROWS, rng)
     with one_blas_thread():
-        pruner = Pruner(spec.network, training, held_out, rng)
-        pruner.adopt(spec.network)
-        result = plan.simplify(pruner, limits, like=spec.network)
+        body, remarks = _simplified(spec, training, held_out, limits, rng)
     parameters = {**vars(limits), "validation_fraction": validation_fraction}
     seeded = isinstance(random_state, int)
     edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
     replayable = spec.recipe.replayable and seeded and validation is None
     simpler = replace(
         spec,
-        network=result.network,
-        remarks=result.remarks,
+        body=tallied(body, examples, spec.positive),
+        remarks=remarks,
         outline=None,
         base_rates=(),
+        cutoff_score=None,
         class_rows=tuple(examples.class_weights.tolist()),
-        line_rows=line_rows(result.network, examples),
-        summaries=summarize(result.network, examples),
+        summaries=summarize(body.network, examples),
         recipe=replace(
             spec.recipe,
             edits=(*spec.recipe.edits, edit),
@@ -83,6 +86,17 @@ def simplify(
         ),
     )
     return Model(redacted(simpler, examples))
+
+
+def _simplified(
+    spec: Spec, training: Examples, held_out: Examples, limits: plan.Limits, rng: np.random.Generator
+) -> tuple[Scorecard | Network, tuple[str, ...]]:
+    if spec.scorecard:
+        return shrunk(spec.scorecard, training, held_out, pointing_of(spec), limits)
+    pruner = Pruner(spec.network, training, held_out, rng)
+    pruner.adopt(spec.network)
+    result = plan.simplify(pruner, limits)
+    return result.network, result.remarks
 
 
 def _imported(estimator: Any, X: Any, y: Any) -> Spec:

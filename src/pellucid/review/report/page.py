@@ -10,7 +10,6 @@ from markupsafe import Markup
 
 from pellucid.diagrams.network import draw_network
 from pellucid.errors import counted
-from pellucid.network.scorecard import size
 from pellucid.review.findings import FEWEST_IN_GROUP, MAX_ROWS, Findings
 from pellucid.review.report import charts
 from pellucid.review.report.whatif import what_if
@@ -30,7 +29,7 @@ def render(findings: Findings) -> str:
             vars(findings),
             classes=[str(label) for label in spec.classes],
             shown=shown,
-            size=size(spec.network),
+            size=spec.size,
             baseline=findings.validation.baseline,
             rules=rules_of(spec),
             charts=charts.Charts(findings, shown),

@@ -6,10 +6,8 @@ import numpy as np
 
 from pellucid.export.javascript import to_javascript
 from pellucid.network.conditions import Category
-from pellucid.network.scorecard import as_scorecard
 from pellucid.network.summaries import Summary
 from pellucid.rules import wording
-from pellucid.rules.points import scored_classes
 from pellucid.rules.reading import syndrome_names
 from pellucid.spec import Spec
 from pellucid.table.schema import BLANK, UNSEEN
@@ -38,12 +36,12 @@ class WhatIf:
 
 
 def what_if(spec: Spec) -> WhatIf:
-    card, names = as_scorecard(spec.network), syndrome_names(spec)
+    card, names = spec.scorecard, syndrome_names(spec)
     if not card and len(names) > MAX_UNITS:
         names = {}
     fields = [_field(spec, summary) for summary in spec.summaries.of(spec.network.columns)]
     points = [card.start, *(line.points for line in card.lines)] if card else None
-    scored = scored_classes(spec, card) if card else list(range(len(spec.classes)))
+    scored = spec.scored if card else list(range(len(spec.classes)))
     return WhatIf(fields, to_javascript(spec, list(names)), list(names.values()), points, scored)
 
 

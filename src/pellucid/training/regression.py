@@ -5,13 +5,43 @@ from functools import cached_property
 
 import numpy as np
 
-from pellucid.arrays import Floats
-from pellucid.methods.rulenet.kernels import derivatives
+from pellucid.arrays import Floats, Ints
+from pellucid.jit import njit
 from pellucid.simd import LANES
 from pellucid.table.examples import Examples
 
 START_RIDGE = 1e-6
 MAX_STEPS = 40
+
+
+@njit(cache=True, nogil=True)
+def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, h: Floats) -> float:
+    """Fill the chances, residuals and curvatures, each (n_channels, n_rows), and give the deviance.
+
+    Two classes have one channel, that of class 1.
+    """
+    n_channels, n_rows = scores.shape
+    loss = 0.0
+    for i in range(n_rows):
+        if n_channels == 1:
+            score = scores[0, i]
+            odds = np.exp(-abs(score))
+            p[0, i] = (1.0 if score > 0 else odds) / (1 + odds)
+            loss += weights[i] * (np.log(1 + odds) + max(score, 0.0) - score * y[i])
+        else:
+            top, total = scores[0, i], 0.0
+            for k in range(n_channels):
+                top = max(top, scores[k, i])
+            for k in range(n_channels):
+                p[k, i] = np.exp(scores[k, i] - top)
+                total += p[k, i]
+            for k in range(n_channels):
+                p[k, i] /= total
+            loss += weights[i] * (np.log(total) + top - scores[y[i], i])
+        for k in range(n_channels):
+            g[k, i] = weights[i] * ((y[i] == k + (n_channels == 1)) - p[k, i])
+            h[k, i] = weights[i] * p[k, i] * (1 - p[k, i])
+    return 2 * loss
 
 
 @dataclass(frozen=True)
@@ -66,6 +96,17 @@ class Regression:
     @cached_property
     def covariances(self) -> Floats:
         return np.linalg.inv(self.grams + np.diag(self.ridges))
+
+    def near(self, other: "Regression") -> "Regression":
+        """Start from the weights whose scores are closest to another fit's on the same rows."""
+        gram = self.shares @ self.shares.T + 1e-6 * np.eye(len(self.shares))
+        weights = np.linalg.solve(gram, self.shares @ (other.weights @ other.shares).T).T
+        return Regression.start(self.examples, self.shares, self.ridges, weights, self.signs)
+
+    def start_for(self, exact: Floats, rounded: Floats) -> Floats:
+        """Give the start that makes up for rounding the other terms, on average over the rows that are in doubt."""
+        typical = self.point.h @ self.shares.T
+        return np.asarray(exact[:, 0] + ((exact - rounded) * typical)[:, 1:].sum(1) / (typical[:, 0] + 1e-12))
 
     def solved(self, tolerance: float = 0.3) -> "Regression":
         """Take Newton steps until the next would gain less deviance than the tolerance."""

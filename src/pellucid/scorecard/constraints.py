@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from pellucid.errors import PellucidError, unknown_column
+from pellucid.errors import PellucidError, check_columns, unknown_column
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
 from pellucid.table.schema import Column
@@ -18,7 +19,7 @@ _DIRECTIONS = {"1": 1, "+1": 1, "1.0": 1, "up": 1, "-1": -1, "-1.0": -1, "down":
 def directions(monotone: Any, columns: Sequence[Column], positive: int | None) -> dict[int, int]:
     """Give the way that class 1's score may move as each column rises."""
     found = {}
-    for column, wanted in _by_column("monotone", monotone, columns).items():
+    for column, wanted in _by_column("monotone", monotone, columns, ordered=True).items():
         if positive is None:
             raise PellucidError("monotone needs two classes. Fit one class against the rest, or leave it out.")
         if str(wanted) not in _DIRECTIONS:
@@ -52,7 +53,7 @@ def special_codes(given: Any, columns: Sequence[Column], arrays: Sequence[Any]) 
     return {column: codes for column, codes in every.items() if np.isin(arrays[column], codes).any()}
 
 
-def _by_column(option: str, given: Any, columns: Sequence[Column]) -> dict[int, Any]:
+def _by_column(option: str, given: Any, columns: Sequence[Column], ordered: bool = False) -> dict[int, Any]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
@@ -63,11 +64,22 @@ def _by_column(option: str, given: Any, columns: Sequence[Column]) -> dict[int, 
             first = f" The columns start with {', '.join(map(repr, list(places)[:5]))}."
             raise unknown_column(option, name, places, otherwise=first)
         column = columns[places[str(name)]]
-        if column.kind == "category":
+        if column.kind == "category" and not (ordered and column.ordered):
             raise PellucidError(
                 f"{option} needs numbers or dates, and {name!r} holds text, which has no order. "
-                "Code its values as numbers, or leave it out of this option."
+                "Code its values as numbers or, for monotone, give it the kind 'ordered'."
             )
         if column.kind != "ignore":
             found[places[str(name)]] = value
     return found
+
+
+def labelled(labels: Any, columns: Sequence[Column]) -> tuple[Column, ...]:
+    """Give the columns with the user's labels."""
+    if labels is None:
+        return tuple(columns)
+    if not isinstance(labels, Mapping) or not all(isinstance(label, str) for label in labels.values()):
+        raise PellucidError(f"labels must be a dict from a column's name to its text; got {labels!r}.")
+    given = {str(name): label.strip() for name, label in labels.items()}
+    check_columns((column.name for column in columns), "The table, for which labels are given,", *given)
+    return tuple(replace(column, label=given.get(column.name, column.label)) for column in columns)

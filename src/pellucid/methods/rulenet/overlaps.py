@@ -1,0 +1,52 @@
+"""A column's slopes under one parent never overlap, so that every end that the card prints is a whole number."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from pellucid.methods.rulenet.lines import Draft
+from pellucid.network.conditions import Ramp, Step
+from pellucid.scorecard.card import Path
+
+_NEAR = 0.2  # of a ramp's width
+
+
+def disjoint(draft: Draft, line: Path) -> Draft:
+    """Split the slopes of a line's block at any knot inside them. Each new piece is a condition, with its price."""
+    block = [path for path in draft.paths[1:] if path[:-1] == line[:-1] and path[-1].column == line[-1].column]
+    ramps = [test for path in block if isinstance(test := path[-1], Ramp)]
+    old = [(*line[:-1], ramp) for ramp in ramps]
+    knots = [x for path in block if isinstance(test := path[-1], Step | Ramp) and path != line for x in test.knots]
+    if isinstance(new := line[-1], Ramp) and knots:
+        ramps[ramps.index(new)] = new = _snapped(new, knots)
+    knots = sorted({*knots, *(new.knots if isinstance(new, Step | Ramp) else ())})
+    pieces = []
+    for low, high in pairwise(knots):
+        if ramp := next((ramp for ramp in ramps if ramp.knots[0] <= low < ramp.knots[1]), None):
+            pieces.append((*line[:-1], ramp if ramp.knots == (low, high) else _piece(ramp, low, high)))
+    if set(pieces) == set(old):
+        return draft
+    prices = dict(zip(draft.paths, draft.prices, strict=True))
+    extra = (len(pieces) - len(old)) * draft.settings.prices.least
+    prices |= dict.fromkeys(pieces, (sum(prices.pop(path) for path in old) + extra) / len(pieces))
+    split = Draft.of(tuple(prices), draft.fit.examples, draft.settings)
+    return replace(split, prices=tuple(prices.values()), fit=split.fit.near(draft.fit))
+
+
+def _snapped(ramp: Ramp, knots: list[float]) -> Ramp:
+    """Move each end onto a knot that is near, since a sliver between them would cost a condition."""
+    slack = _NEAR * abs(ramp.full - ramp.zero)
+    zero, full = (
+        min((k for k in knots if abs(k - x) <= slack), key=lambda k: abs(k - x), default=x)
+        for x in (ramp.zero, ramp.full)
+    )
+    return Ramp(ramp.column, zero, full, ramp.blank, ramp.special)
+
+
+def _piece(ramp: Ramp, low: float, high: float) -> Ramp:
+    zero, full = (low, high) if ramp.rising else (high, low)
+    as_blank = ramp.zero + ramp.blank * (ramp.full - ramp.zero)
+    return Ramp(
+        ramp.column, zero, full, round(float(np.clip((as_blank - zero) / (full - zero), 0, 1)), 2), ramp.special
+    )

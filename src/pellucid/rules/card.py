@@ -1,0 +1,176 @@
+"""The page of a rule network: a block for each column, in which exactly one row applies."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as changed
+from itertools import groupby, pairwise
+from typing import TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from pellucid.errors import counted
+from pellucid.rules import wording
+from pellucid.rules.cells import cell_text, few_text, label_of, test_text
+from pellucid.rules.layout import Card, CardBlock, CardRow, Section
+from pellucid.rules.lines import lines_page
+from pellucid.rules.scale import chance_formula, decision, history, key
+from pellucid.scorecard.blocks import Block, Row, blocks_of
+from pellucid.scorecard.card import Cell, Scorecard
+from pellucid.scorecard.editing import PRINTED_DECIMALS
+from pellucid.spec import Spec
+from pellucid.table.schema import FEWEST_ROWS, Column
+
+_MOST_OTHERS = 5  # values that are named beside "any other"
+NO_RULE = "No rule found: no column tells the classes apart better than chance, so all get the base rate."
+
+# The places of the block's rows that a printed row stands for, their points and counts, and its words.
+Printed: TypeAlias = tuple[Sequence[int], Row, str]
+
+
+def card_page(spec: Spec, card: Scorecard) -> Card:
+    blocks, lines = blocks_of(card, spec.columns), lines_page(spec, card)
+    start = CardRow("", "", tuple(points_text(card.start[k], card) for k in spec.scored), _figures(spec, ()))
+    sections = [Section("", (CardBlock("Start", (start,)),))] if any(card.start[k] for k in spec.scored) else []
+    for _, group in groupby(blocks, lambda block: block.parent):
+        members = list(group)
+        shown = tuple(CardBlock(label_of(spec.columns[b.column]), tuple(_rows(spec, card, b))) for b in members)
+        sections.append(Section(f"Also, if {when(spec, members[0])}:" if members[0].guard else "", shown))
+    rate = () if spec.positive is None else (f"% {spec.classes[spec.positive]}",)
+    return Card(
+        title=_title(spec, card),
+        headings=lines.headings,
+        lines=lines.lines,
+        legend=(*_legend(spec, card, blocks), *history(spec)),
+        as_lines=lines,
+        instruction="Add up one row from each block.",
+        points_headings=("points",) if spec.positive is not None else tuple(map(str, spec.classes)),
+        figure_headings=("rows", *rate) if any(entry.rows for entry in card.entries) else (),
+        sections=tuple(sections),
+        key=tuple(key(spec, card, blocks)),
+    )
+
+
+def when(spec: Spec, block: Block) -> str:
+    return " and ".join(test_text(t, spec.columns[t.column], label_of(spec.columns[t.column])) for t in block.guard)
+
+
+def points_text(points: float, card: Scorecard) -> str:
+    rounded = round(points, PRINTED_DECIMALS)
+    return wording.number(rounded) if card.max_points else wording.signed(rounded)
+
+
+def row_text(spec: Spec, block: Block, place: int) -> str:
+    """The words of the printed row that holds one of a block's rows."""
+    return next(text for places, _, text in _printed(spec, block) if place in places)
+
+
+def _printed(spec: Spec, block: Block) -> Iterator[Printed]:
+    """The rows as printed, each with the places of those that it stands for."""
+    column, rows = spec.columns[block.column], block.rows
+    n_ranges = sum(row.cell.kind in ("range", "slope") for row in rows)
+    yield from _whole_numbers(rows[:n_ranges], column) or _ranges(rows[:n_ranges], column)
+    # A code that training never had, and that gets what a blank gets, needs no row of its own.
+    codes = [k for k in range(n_ranges, len(rows)) if rows[k].cell.kind == "code"]
+    idle = [
+        k for k in codes if rows[k].entry.rows and not any(rows[k].entry.rows) and rows[k].points == rows[-1].points
+    ]
+    for k in (k for k in range(n_ranges, len(rows)) if k not in idle):
+        places = [k, *idle] if k == len(rows) - 1 else [k]
+        yield places, rows[k], ", or ".join(cell_text(rows[j].cell, column, most_others=_MOST_OTHERS) for j in places)
+
+
+def _whole_numbers(rows: Sequence[Row], column: Column) -> list[Printed]:
+    """List a few whole numbers in place of ranges, if each row has some and gives them all the same points."""
+    cuts = [row.cell.low for row in rows if row.cell.low is not None]
+    if not (column.whole and cuts and all(cut % 1 == 0 for cut in cuts)):
+        return []
+    if any(
+        high - low > 1 and (row.cell.kind == "slope" or not column.few)
+        for row, (low, high) in zip(rows[1:], pairwise(cuts), strict=False)
+    ):
+        return []
+    # The top of a slope has the points of all that lies beyond it.
+    if rows[-2].cell.kind == "slope" and rows[-2].points_to == rows[-1].points:
+        cuts.pop()
+    printed: list[Printed] = []
+    for k, (low, high) in enumerate(pairwise([None, *cuts, None])):
+        places = range(k, len(rows) if high is None else k + 1)
+        text = f"{int(cuts[0])} or less" if low is None else f"{int(low) + 1}{' or more' * (high is None)}"
+        text = few_text(Cell("range", low, high), column) if column.few else text
+        printed.append((places, _joined(changed(rows[k], points=rows[k].points_to), rows[k : places.stop]), text))
+    return printed if all(text for _, _, text in printed) else []
+
+
+def _title(spec: Spec, card: Scorecard) -> str:
+    n_rows = sum(spec.class_rows)
+    facts = f"{counted(card.size, 'condition')}, from {counted(round(n_rows), 'row')}"
+    if spec.positive is None:
+        return f"The chance of each class of {spec.target}. More points make a class likelier.\n{facts}."
+    label, rate = spec.classes[spec.positive], wording.percent(spec.class_rows[spec.positive] / n_rows)
+    return f"The chance that {spec.target} is {label}. More points make it likelier.\n{facts}, {rate} of them {label}."
+
+
+def _rows(spec: Spec, card: Scorecard, block: Block) -> Iterator[CardRow]:
+    for _, row, text in _printed(spec, block):
+        ends = ((row.points[k], row.points_to[k]) for k in spec.scored)
+        points = tuple(" to ".join(points_text(x, card) for x in dict.fromkeys(pair)) for pair in ends)
+        rate = "" if spec.positive is None else _rate(row, spec.positive, spec.columns[block.column])
+        yield CardRow(text, rate, points, _figures(spec, row.entry.rows))
+
+
+def _joined(row: Row, rows: Sequence[Row]) -> Row:
+    """Give a row with the training rows of all these."""
+    counts = [other.entry.rows for other in rows]
+    return changed(row, entry=replace(row.entry, rows=tuple(np.sum(counts, axis=0).tolist()) if all(counts) else ()))
+
+
+def _ranges(rows: Sequence[Row], column: Column) -> Iterator[Printed]:
+    """Word a slope as "0 to 60", and let one at either end take in the few rows beyond it."""
+
+    def is_taken(end: int, slope: int) -> bool:
+        level = rows[min(end, slope)].points_to == rows[max(end, slope)].points
+        return rows[slope].cell.kind == "slope" and level and sum(rows[end].entry.rows or [FEWEST_ROWS]) < FEWEST_ROWS
+
+    last, is_date = len(rows) - 1, column.kind == "date"
+    below, beyond = last > 1 and is_taken(0, 1), last > 1 and is_taken(last, last - 1)
+    for k in range(below, len(rows) - beyond):
+        row, places = rows[k], range(k - (below and k == 1), k + 1 + (beyond and k == last - 1))
+        text = cell_text(row.cell, column)
+        if row.cell.kind == "slope" and row.cell.low is not None and row.cell.high is not None:
+            level = rows[k - 1].points_to == row.points
+            low = wording.cell(row.cell.low, column) + f" (or {'earlier' if is_date else 'less'})" * (places[0] < k)
+            high = wording.cell(row.cell.high, column) + f" (or {'later' if is_date else 'more'})" * (places[-1] > k)
+            text = f"{low} to {high}" if level else f"{'after' if is_date else 'over'} {low}, up to {high}"
+        yield places, _joined(row, rows[places.start : places.stop]), text
+
+
+def _rate(row: Row, k: int, column: Column) -> str:
+    """Say how fast a slope runs, in a step of the column for which that is a handy number."""
+    if row.points[k] == row.points_to[k] or row.cell.low is None or row.cell.high is None:
+        return ""
+    width = row.cell.high - row.cell.low
+    slope = (row.points_to[k] - row.points[k]) / width
+    step = float(f"1e{min(math.ceil(math.log10(0.2 / abs(slope))), math.floor(math.log10(width / 2)))}")
+    step = max(step, 1.0) if column.whole or column.kind == "date" or width >= 2 else step
+    rate = float(f"{slope * step:.3g}")
+    about = "" if math.isclose(rate, slope * step) else "about "
+    each = counted(int(step), "day") if column.kind == "date" else wording.number(step)
+    return f"{about}{wording.signed(rate)} for each {each}"
+
+
+def _figures(spec: Spec, counts: Sequence[float]) -> tuple[str, ...]:
+    total = sum(counts)
+    rate = [] if spec.positive is None else [wording.percent(counts[spec.positive] / total) if total else ""]
+    return (f"{total:,.0f}" if counts else "", *rate)
+
+
+def _legend(spec: Spec, card: Scorecard, blocks: list[Block]) -> Iterator[str]:
+    if not card.lines:
+        yield NO_RULE
+    ends = [x for block in blocks for row in block.rows for x in (*row.points, *row.points_to)]
+    if any(row.points != row.points_to for block in blocks for _, row, _ in _printed(spec, block)):
+        yield "Two figures are the points at a row's two ends. Between them, go in a straight line."
+    yield from (chance_formula(spec, card), decision(spec))
+    if any(round(x, PRINTED_DECIMALS) != x for x in ends):
+        yield "Some points are shown rounded. The numbered lines have them in full."

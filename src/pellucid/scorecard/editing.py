@@ -1,0 +1,178 @@
+"""From rows that a person has written back to lines."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from pellucid.arrays import Floats
+from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
+from pellucid.network.summaries import Summary
+from pellucid.scorecard.blocks import Block, Row, blocks_of, cell_shares, codes_of, shares_at
+from pellucid.scorecard.card import Cell, Line, Path, Scorecard
+from pellucid.table.schema import BLANK, UNSEEN, Column
+
+PRINTED_DECIMALS = 2
+_PROBES_PER_BIN = 8
+
+
+@dataclass(frozen=True)
+class Written:
+    """A block as an edited card has it. Its rows leave no gap and do not overlap."""
+
+    guard: Path
+    column: int
+    rows: tuple[Row, ...]
+
+
+def rewritten(
+    card: Scorecard,
+    start: Sequence[float],
+    written: Sequence[Written],
+    columns: Sequence[Column],
+    summaries: Mapping[int, Summary],
+) -> Scorecard:
+    """Give the card of these blocks. One that is unchanged keeps its lines, and a row that is unchanged its counts."""
+    old_lines = dict(zip(card.paths, card.lines, strict=True))
+    old_blocks = {(block.guard, block.column): block for block in blocks_of(card, columns)}
+    guards = [block.guard[: k + 1] for block in written for k in range(len(block.guard))]
+    points: dict[Path, tuple[float, ...]] = {}
+    for block in written:
+        old = old_blocks.get((block.guard, block.column))
+        own = [card.paths[line] for line in old.lines] if old else []
+        if old and _is_same(old, block):
+            points |= {path: old_lines[path].points for path in own}
+        else:
+            wanted = [
+                path[-1] for path in (*guards, *own) if (path[:-1], path[-1].column) == (block.guard, block.column)
+            ]
+            points |= {(*block.guard, test): found for test, found in _solved(block, wanted, columns[block.column])}
+    points |= {guard: (0.0,) * len(start) for guard in guards if guard not in points}
+    # Lines keep their numbers unless blocks were added or moved.
+    if [(block.guard, block.column) for block in written] == [
+        key for key in old_blocks if key in {(b.guard, b.column) for b in written}
+    ]:
+        points = {path: points[path] for path in old_lines if path in points} | points
+
+    def line(path: Path) -> Line:
+        share = float(np.prod([_mean_share(test, columns[test.column], summaries.get(test.column)) for test in path]))
+        return replace(old_lines.get(path) or Line(path[-1], (), share=min(share, 1.0)), points=points[path])
+
+    new = replace(card, start=tuple(start), entries=()).with_lines({path: line(path) for path in points})
+    counts = {(card.guard(entry.parent), entry.column, entry.cell): entry.rows for entry in card.entries}
+    entries = (
+        replace(
+            row.entry,
+            parent=new.paths.index(block.guard) if block.guard else None,
+            rows=counts.get((block.guard, block.column, row.cell), ()),
+        )
+        for block in written
+        for row in block.rows
+    )
+    return replace(new, entries=tuple(entries))
+
+
+def without_line(card: Scorecard, index: int) -> Scorecard:
+    """Drop a line with those under it. The start takes over their mean points, and blanks keep their block's."""
+    gone = card.paths[index]
+    lines = {path: line for path, line in zip(card.paths, card.lines, strict=True) if path[: len(gone)] != gone}
+    block = [path for path in lines if (path[:-1], path[-1].column) == (gone[:-1], gone[-1].column)]
+    blanks = [path for path in block if isinstance(path[-1], Blank) and all(other[:-1] != path for other in lines)]
+    line = card.lines[index]
+    if len(blanks) == len(block) and not isinstance(gone[-1], Blank):
+        lines = {path: other for path, other in lines.items() if path not in blanks}
+    elif not gone[-1].if_blank and not isinstance(gone[-1], Blank):
+        within = line.share / (1 if line.parent is None else card.lines[line.parent].share or 1)
+        for path in (path for path in blanks if path[-1].if_blank):
+            points = np.subtract(lines[path].points, np.round(within * np.array(line.points)))
+            lines[path] = replace(lines[path], points=tuple(points.tolist()))
+    smaller = card.with_lines(lines)
+    lost = _mean_points(card) - _mean_points(smaller)
+    return replace(smaller, start=tuple((card.start + lost.round() + 0.0).tolist()))
+
+
+def _mean_points(card: Scorecard) -> Floats:
+    return sum((line.share * np.array(line.points) for line in card.lines), np.zeros(len(card.start)))
+
+
+def _is_same(old: Block, new: Written) -> bool:
+    before, after = ({row.cell: (row.points, row.points_to) for row in block.rows} for block in (old, new))
+    slack = 0.5001 * 10.0**-PRINTED_DECIMALS
+    return before.keys() == after.keys() and all(np.allclose(before[c], after[c], 0, slack) for c in before)
+
+
+def _solved(
+    block: Written, wanted: Iterable[Condition], column: Column
+) -> Iterator[tuple[Condition, tuple[float, ...]]]:
+    """Take tests, the wanted ones first, until they can give every row its points, and find the points that do."""
+    cells = [row.cell for row in block.rows]
+    target = np.array([[row.points for row in block.rows], [row.points_to for row in block.rows]]).reshape(
+        2 * len(cells), -1
+    )
+    offered = [test for test in (*wanted, *_plain_tests(block, column)) if _suits(test, cells, column)]
+    shares, chosen = cell_shares(offered, cells, column).reshape(2 * len(cells), -1), list[int]()
+    for k in range(len(offered)):
+        if np.linalg.matrix_rank(shares.take([*chosen, k], 1), tol=1e-6) > len(chosen):
+            chosen.append(k)
+    solution = np.linalg.lstsq(shares[:, chosen], target)[0].round(7) + 0.0
+    for k, points in zip(chosen, solution.tolist(), strict=True):
+        # A cut or a set without points stays, since a refit may give it some.
+        if any(points) or not isinstance(offered[k], Blank | Code) or len(chosen) < 3:
+            yield offered[k], tuple(points)
+
+
+def _plain_tests(block: Written, column: Column) -> Iterator[Condition]:
+    index, cells = block.column, [row.cell for row in block.rows]
+    sets = [tuple(map(column.levels.index, cell.values)) for cell in cells if cell.kind == "values"]
+    if column.ordered:
+        ends = sorted({end for levels in sets for end in (min(levels), max(levels) + 1)})
+        order = tuple(range(len(column.levels)))
+        yield from (Category(index, part, ordered=True) for end in ends for part in (order[:end], order[end:]) if part)
+    yield from (Category(index, levels) for levels in sets)
+    codes = codes_of(cells)
+    yield from (
+        Ramp(index, c.low, c.high, special=codes)
+        for c in cells
+        if c.kind == "slope" and c.low is not None and c.high is not None
+    )
+    jumps = (
+        after.cell.low
+        for before, after in zip(block.rows, block.rows[1:], strict=False)
+        if before.points_to != after.points or "slope" not in (before.cell.kind, after.cell.kind)
+    )
+    yield from (Step(index, cut, special=codes) for cut in jumps if cut is not None)
+    alike = tuple(code for row in block.rows if row.points == block.rows[-1].points for code in codes_of([row.cell]))
+    yield from (Code(index, code) for code in codes if code not in alike)
+    yield from (Blank(index, special=alike), Blank(index, True, special=alike))
+
+
+def _suits(test: Condition, cells: Sequence[Cell], column: Column) -> bool:
+    """Tell whether a test changes only where the rows do."""
+    if isinstance(test, Category):
+        values = {column.levels[level] for level in test.levels}
+        sets = [set(cell.values) for cell in cells if cell.kind == "values"]
+        return values == set().union(*(part for part in sets if part <= values))
+    codes = codes_of(cells)
+    if isinstance(test, Code | Blank):
+        return {test.code} <= set(codes) if isinstance(test, Code) else set(test.special) <= set(codes)
+    if isinstance(test, Ramp):
+        spanned = [cell.kind for cell in cells if cell.low is not None and test.knots[0] <= cell.low < test.knots[1]]
+        if spanned != ["slope"]:
+            return False
+    return {cell.low for cell in cells} >= set(test.knots) and tuple(sorted(test.special)) == codes
+
+
+def _mean_share(test: Condition, column: Column, summary: Summary | None) -> float:
+    """Estimate the share of a line that no rows have been counted for."""
+    if summary is None:
+        return 0.0 if isinstance(test, Blank | Code) and not test.negated else 0.5
+    bins = summary.bins
+    if column.kind == "category":
+        values = np.array([*range(len(bins.shares)), UNSEEN, BLANK])
+        weights = np.array([*bins.shares, column.unlisted, bins.blank])
+    else:
+        edges = np.clip([summary.low, *bins.edges, summary.high], summary.low, summary.high)
+        values = np.append(np.linspace(edges[1:], edges[:-1], _PROBES_PER_BIN, endpoint=False).T, np.nan)
+        weights = np.append(np.repeat(bins.shares, _PROBES_PER_BIN) / _PROBES_PER_BIN, bins.blank)
+    return float(weights @ shares_at([test], values, column)[:, 0])
