@@ -1,4 +1,4 @@
-"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the Markdown tables of docs/lattice.md.
+"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the tables of docs/guide/lattice.md.
 
 usage: thesis.py [depth] [purity] [selection] [starts] [peers] [defaults]      (all of them if none is named)
 """

@@ -16,7 +16,8 @@ import pellucid
 from pellucid.cli import COMMANDS, main
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```\n|^ {4}(pellucid [^\n]*)", re.MULTILINE | re.DOTALL)
@@ -67,7 +68,7 @@ def files(tmp_path_factory):
     for name, content in tables.items():
         content.to_csv(folder / name, index=False)
     (folder / "export.txt").write_text("Loans\nby branch\n2020\nbranch;rate\n01;1,5\n02;2,5\n")
-    (folder / "animals.cxt").write_text(dict(blocks(ROOT / "docs/tutorial.md"))["cxt"])
+    (folder / "animals.cxt").write_text(dict(blocks(DOCS / "guide/tutorial.md"))["cxt"])
     return folder
 
 
@@ -140,9 +141,10 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], name
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = DOCS / "README.md"
+    listed = {DOCS / name for name in re.findall(r"\]\((.*?)\)", index.read_text(encoding="utf-8"))}
+    assert set(DOCS.rglob("*.md")) - listed == {index}
 
 
 def test_the_manual_and_the_commands_have_the_same_options(capsys):

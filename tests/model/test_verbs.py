@@ -24,7 +24,8 @@ def saved(tmp_path):
 
 
 def test_the_published_schema_is_current():
-    assert json.loads((Path(__file__).parents[2] / "docs/model.schema.json").read_text()) == file.json_schema()
+    published = Path(__file__).parents[2] / "docs/reference/model.schema.json"
+    assert json.loads(published.read_text()) == file.json_schema()
 
 
 @pytest.mark.parametrize(
