@@ -55,13 +55,10 @@ def files(tmp_path_factory):
     """A folder with the files that the examples name."""
     folder = tmp_path_factory.mktemp("manual")
     table, cancer, iris = loans(0), load_breast_cancer(as_frame=True), load_iris(as_frame=True)
-    passengers = pd.DataFrame({"Fare": table.income / 1000, "Survived": (table.default == "no").astype(int)})
     tables = {
         "loans.csv": table,
         "this-year.csv": loans(1),
         "applications.csv": loans(2, 20).drop(columns="default"),
-        "titanic.csv": passengers,
-        "new.csv": passengers.drop(columns="Survived"),
         "patients.csv": cancer.data.iloc[:, :4].assign(diagnosis=cancer.target_names[cancer.target]),
         "flowers.csv": iris.data.assign(species=iris.target_names[iris.target]),
     }
@@ -131,6 +128,14 @@ def test_the_examples_run(page, names, capsys):
             assert without_fitted_digits(capsys.readouterr().out) == without_fitted_digits(text)
 
 
+def test_the_demo_prints_the_card_of_the_quick_start(names, capsys):
+    exec(dict(blocks(ROOT / "README.md"))["python"], {})
+    card = capsys.readouterr().out
+    assert "Body mass index" in card
+    assert main(["demo"]) == 0
+    assert capsys.readouterr().out.startswith(card)
+
+
 @each_page
 def test_the_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
@@ -151,4 +156,4 @@ def test_the_manual_and_the_commands_have_the_same_options(capsys):
     offered = set().union(*(options_of(command.__name__, capsys) for command in COMMANDS))
     pages = [page for page in PAGES if page.name != "performance.md"]  # it has the benchmarks' options
     named = {option for page in pages for option in OPTION.findall(page.read_text(encoding="utf-8"))}
-    assert named - {"--help", "--csv", "--strict"} == offered  # the last two are sqlite3's and mypy's
+    assert named - {"--help", "--strict"} == offered  # the last is mypy's

@@ -62,9 +62,9 @@ def assert_refused(outcome, *phrases):
 def test_demo_prints_rules_and_scores_and_writes_nothing(run):
     status, out, _ = run("demo")
     assert (status, files()) == (0, {})
-    assert "diagnosis = malignant" in out
-    assert figures(out, "This model")[0] > 0.97
-    assert figures(out, "Majority class") == [0.5, 0.627, 0.66]
+    assert "The chance that progression is fast" in out
+    assert figures(out, "This model")[0] > 0.78
+    assert figures(out, "Majority class") == [0.5, 0.498, 0.693]
 
 
 def test_help_lists_commands_methods_and_kinds(run):
