@@ -1,13 +1,14 @@
-"""Hold a model against its printed page."""
+"""Hold a model against its printed card."""
 
 import numpy as np
 import page_reader
-import pandas as pd
 
 
-def assert_page_is_model(model, X):
+def assert_page_is_model(model, X, atol=1e-9):
     page = str(model.rules())
-    assert page_reader.counted_size(page) == page_reader.stated_size(page) == model.n_conditions_
-    by_hand = pd.DataFrame(page_reader.chances(page, X.to_dict("records")))
-    by_model = pd.DataFrame(model.predict_proba(X), columns=list(map(str, model.classes_)))
-    np.testing.assert_allclose(by_hand, by_model[by_hand.columns], rtol=0, atol=1e-9)
+    assert max(len(page_reader.in_cells(line)) for line in page.split("\n")) <= 100
+    assert page_reader.stated_size(page) == model.n_conditions_
+    labels = {c.name: c.label or (f"{c.name} ({c.unit})" if c.unit else c.name) for c in model.spec.columns}
+    rows = X.rename(columns=labels).to_dict("records")
+    by_hand = page_reader.chances(page, rows, model.classes_)
+    np.testing.assert_allclose(by_hand, model.predict_proba(X), rtol=0, atol=atol, err_msg=page)

@@ -1,62 +1,196 @@
-"""A reader with a calculator: it knows only the printed page of a rule network, and nothing of the library."""
+"""A reader with a calculator: it knows only the printed card, and nothing of the library.
 
+It reads names and values without their spaces, since a long one may be broken anywhere.
+"""
+
+import math
 import re
+import unicodedata
 from datetime import datetime
+from typing import NamedTuple
 
-NO_CODES = {}
+POINTS = r"[-+]?[\d.]+"
+RATE = r"(?:about )?[-+][\d.e+-]+ for each [\d.,e+-]+(?: days?)?$"
+VALUE = r"\d{4}-\d\d-\d\d(?:T?[\d:.]+)?|-?[\d.]+(?:e[-+]?\d+)?"
+ITEM = r'"(?:[^"]|"")*"|[^,]+'
 
 
-def read_page(page):
-    """Give the classes that have points, the start, the lines and the points that double the odds."""
-    _, table, legend = page.split("\n\n")
-    heading, start, *rest = table.split("\n")
-    headings = re.split(r" {3,}", heading.strip())
-    scored = headings[1 : headings.index("rows")]
-    lines = []
-    for text in rest:
-        indent, condition = re.match(r"( *)(?:IF|AND) (.*)", text).groups()
-        condition, blank, *figures = re.split(r" {3,}", condition)
-        blank = float({"yes": 1, "no": 0}.get(blank, blank))
-        lines.append((len(indent) // 3, condition, blank, [int(figure) for figure in figures[: len(scored)]]))
-    legend = " ".join(legend.split())
-    doubling = float(re.search(r"points\)? / ([\d.]+)\)", legend)[1])
-    even = re.search(r"\(([-\d.]+) - points\)", legend)
-    if scored == ["points"]:
-        scored = [re.search(r"The chance of (.*?) is 1 /", legend)[1]]
-    return (
-        scored,
-        [int(figure) - float(even[1] if even else 0) for figure in start.split()[2 : 2 + len(scored)]],
-        lines,
-        doubling,
-    )
+class Row(NamedTuple):
+    words: str
+    points: dict  # by heading: the points at its two ends
+    count: float | None
+
+
+class Block(NamedTuple):
+    when: str
+    label: str
+    rows: list
+
+
+def squeezed(text):
+    return re.sub(r"[\s\0]", "", str(text))
+
+
+def in_cells(line):
+    """Give a wide character two places, as a terminal does."""
+    return "".join(c + "\0" * (unicodedata.east_asian_width(c) in "WF") for c in line)
 
 
 def stated_size(page):
-    return int(re.search(r"(\d+) conditions?\)", page)[1])
+    return int(re.search(r"(\d+) conditions?[,)]", " ".join(page.split()))[1])
 
 
-def counted_size(page):
-    return sum(condition.count(", ") + 1 if "one of {" in condition else 1 for _, condition, _, _ in read_page(page)[2])
+def read_blocks(page):
+    """Give the blocks of all the card's tables. The start is a block of one row."""
+    tables = []
+    for paragraph in page.split("\n\n")[1:-1]:
+        lines = [in_cells(line) for line in paragraph.split("\n")]
+        if top := next((k + 1 for k, line in enumerate(lines) if line.startswith("Add up one row")), 0):
+            tables.append((lines[:top], [lines[top:]] if lines[top:] else []))
+        elif not re.match(r"Total .*\nChance .*%$", paragraph):
+            tables[-1][1].append(lines)
+    return [block for head, parts in tables for block in _table(head, parts)]
+
+
+def _table(head, parts):
+    instruction = head[-1].index(".") + 1
+    head = [*head[:-1], " " * instruction + head[-1][instruction:]]
+    edges = [found.end() for found in re.finditer(r"\S+(?: \S+)*", head[-1])]
+    spans = zip([0, *edges], edges, strict=False)
+    headings = [squeezed("".join(line[a:b] for line in head)) for a, b in spans]
+    n_points = headings.index("rows") if "rows" in headings else len(headings)
+    when = ""
+    for lines in parts:
+        if lines[0].startswith("Also, if "):
+            end = next(k for k, line in enumerate(lines) if line.endswith(":")) + 1
+            when, lines = squeezed("".join(lines[:end]))[len("Also,if") : -1], lines[end:]
+        blanks = [found for line in lines if (found := re.search(r"(?<=  )blank(?:,| {2})", line))]
+        left = blanks[-1].start() if blanks else len("Start")
+        rows = []
+        for line in lines:
+            cells = [re.search(rf"  ({POINTS})(?: to ({POINTS}))?$", line.ljust(edge)[:edge]) for edge in edges]
+            if cells[0]:
+                ends = ((float(cell[1]), float(cell[2] or cell[1])) for cell in cells[:n_points])
+                count = line[edges[n_points - 1] : edges[n_points]].strip() if "rows" in headings else ""
+                count = float(count.replace(",", "")) if count else None
+                rows.append([line[left : cells[0].start()], dict(zip(headings, ends, strict=False)), count])
+            elif line[left:].strip():
+                rows[-1][0] += " " + line[left:]
+        rows = [Row(squeezed(re.sub(RATE, "", " ".join(words.split()))), *rest) for words, *rest in rows]
+        yield Block(when, squeezed("".join(line[:left] for line in lines)), rows)
 
 
 def as_number(value):
     if isinstance(value, str):
-        value = datetime.fromisoformat(value) if re.match(r"\d{4}-\d\d-", value) else float(value)
+        is_date = re.match(r"\d{4}-\d\d-", value)
+        value = datetime.fromisoformat(re.sub(r"(?<=^.{10})(?=\d)", " ", value)) if is_date else float(value)
     return (value - datetime(1970, 1, 1)).total_seconds() if isinstance(value, datetime) else value
 
 
-def share(condition, blank, row, codes=NO_CODES):
+def is_blank(value):
+    return value is None or value != value
+
+
+def _listed(words):
+    return [item[1:-1].replace('""', '"') if item[0] == '"' else item for item in re.findall(ITEM, words)]
+
+
+def _place(words, value):
+    """How far along a row an ordinary value lies, from 0 to 1, or None if the row is not for it."""
+    if isinstance(value, str | bool):
+        return 0 if squeezed(value) in _listed(words) and words != "blank" else None
+    x, words = as_number(value), {"yes(1)": "1", "no(0)": "0"}.get(words, words)
+    if found := re.fullmatch(rf"(over|after)?({VALUE})(\(or\w+\))?(?:,up)?to({VALUE})(\(or\w+\))?", words):
+        low, high = as_number(found[2]), as_number(found[4])
+        inside = (found[3] or low < x or (low == x and not found[1])) and (found[5] or x <= high)
+        return min(1, max(0, (x - low) / (high - low))) if inside else None
+    if found := re.fullmatch(rf"anyvalue|(?:(?:over|after)({VALUE}),?)?(?:upto({VALUE}))?", words):
+        low, high = as_number(found[1] or -math.inf), as_number(found[2] or math.inf)
+        return 0 if low < x <= high else None
+    if found := re.fullmatch(rf"({VALUE})or(less|more)", words):
+        return 0 if (x <= float(found[1]) if found[2] == "less" else x >= float(found[1])) else None
+    return 0 if f"{x:g}" in _listed(words) else None
+
+
+def _codes(words):
+    return [float(code) for code in re.findall(rf"code({VALUE})", words)]
+
+
+def row_for(block, value):
+    """Give the one row of a block that applies, and how far along it the value lies."""
+    if is_blank(value):
+        found = [(row, 0) for row in block.rows if re.fullmatch(r"blank(,orcode.*)?", row.words)]
+    else:
+        found = [(row, 0) for row in block.rows if value in _codes(row.words)]
+        found = found or [(row, place) for row in block.rows if (place := _place(row.words, value)) is not None]
+        found = found or [(row, 0) for row in block.rows if re.search("(^|,or)anyother$", row.words)]
+    # The end that two rows share must have the same points in both.
+    assert len({tuple(_points(*pair).values()) for pair in found}) == 1, (block, value, found)
+    return found[0]
+
+
+def _points(row, place):
+    return {heading: round(low + (high - low) * place, 11) for heading, (low, high) in row.points.items()}
+
+
+def _holds(words, value):
+    """How far one condition over a block holds."""
+    pattern = r"(.*?)(orblank(?:orcode[^(]*)?)?(?:\(butnot(code[^)]*)\))?(?:\((?:inpart|ablank)(.*)\))?"
+    test, or_blank, but, part = re.fullmatch(pattern, words).groups("")
+    if found := re.fullmatch(rf"(not)?(blank|code(?:{VALUE}))(?:orcode.*)?", words):
+        return float(((found[2] == "blank" and is_blank(value)) or value in _codes(words)) != bool(found[1]))
+    if is_blank(value) or value in _codes(or_blank + but + part):
+        gets = re.search(r"gets([\d.]+)", part)
+        return float(gets[1]) if gets else float(bool(or_blank))
+    if fade := re.search(rf"noneat({VALUE})toallat({VALUE})", part):
+        none, full = map(as_number, fade.groups())
+        return min(1, max(0, (as_number(value) - none) / (full - none)))
+    return float((_place(re.sub("^(otherthan|oneof)", "", test), value) is None) == test.startswith("otherthan"))
+
+
+def block_share(block, row):
+    names = "|".join(map(re.escape, sorted(row, key=len, reverse=True)))
+    _, *parts = re.split(rf"(?:^|and)({names})is", block.when)
+    return math.prod(_holds(words, row[name]) for name, words in zip(parts[::2], parts[1::2], strict=True))
+
+
+def totals(page, rows):
+    """For each row, a dict by label, the total under each heading of points."""
+    blocks, results = read_blocks(page), []
+    for row in rows:
+        row, total = {squeezed(label): value for label, value in row.items()}, {}
+        for block in blocks:
+            applied = row_for(block, row[block.label]) if block.rows[0].words else (block.rows[0], 0)
+            for heading, points in _points(*applied).items():
+                total[heading] = total.get(heading, 0) + block_share(block, row) * points
+        results.append(total)
+    return results
+
+
+def chances(page, rows, classes):
+    """For each row, the chance of each of these classes."""
+    text, classes = squeezed(page), list(map(squeezed, classes))
+    if formula := re.search(r"Chance=1/\(1\+2\^\((?:\(([-\d.]+)-total\)|-total)/([\d.]+)\)\)", text):
+        (positive,) = (name for name in classes if f"is{name}.Morepointsmake" in text)
+        even, doubling = float(formula[1] or 0), float(formula[2])
+        own = [1 / (1 + 2 ** ((even - total.get("points", 0)) / doubling)) for total in totals(page, rows)]
+        return [[chance if name == positive else 1 - chance for name in classes] for chance in own]
+    doubling = float(re.search(r"2\^\(itstotal/([\d.]+)\)", text)[1])
+    odds = [[2 ** (total.get(name, 0) / doubling) for name in classes] for total in totals(page, rows)]
+    return [[x / sum(own) for x in own] for own in odds]
+
+
+def share(condition, blank, row):
+    """The share of a condition on the page of any other network."""
     name, test = condition.split(" is ", 1)
     value = row[name]
-    if value is None or value != value:
+    if is_blank(value):
         return blank
     if code := re.fullmatch(r"(not )?code (.*)", test):
         return float((value == float(code[2])) != bool(code[1]))
-    if value in codes.get(name, ()) and "blank" not in test:
-        return blank
     if test in ("blank", "not blank"):
         return float(test != "blank")
-    if ramp := re.fullmatch(r"(?:high|low|late|early): in full at (.*), nothing at (.*)", test):
+    if ramp := re.fullmatch(r"(?:up to )?(.*?)(?: or more)?, fading out at (.*)", test):
         full, nothing = map(as_number, ramp.groups())
         return min(1, max(0, (as_number(value) - nothing) / (full - nothing)))
     if cut := re.fullmatch(r"(over|after|at most|no later than) (.*)", test):
@@ -64,25 +198,3 @@ def share(condition, blank, row, codes=NO_CODES):
     listed = test.removeprefix("not ")
     values = listed[8:-1].split(", ") if listed.startswith("one of {") else [listed.strip('"')]
     return float((str(value) in values) != test.startswith("not "))
-
-
-def line_shares(lines, row, codes=NO_CODES):
-    above, shares = [], []
-    for depth, condition, blank, _ in lines:
-        above = [*above[:depth], share(condition, blank, row, codes) * (above[depth - 1] if depth else 1)]
-        shares.append(above[-1])
-    return shares
-
-
-def chances(page, rows):
-    """For each row, the chance of each class that has points, by its printed name."""
-    classes, start, lines, doubling = read_page(page)
-    listed = re.search(r"codes count as blank: (.*?)\. The", " ".join(page.split()))
-    items = (item.replace(",", "").split() for item in listed[1].split("; ")) if listed else ()
-    codes, results = {name: list(map(float, values)) for name, *values in items}, []
-    for row in rows:
-        shares = line_shares(lines, row, codes)
-        points = [s + sum(x * line[3][k] for x, line in zip(shares, lines, strict=True)) for k, s in enumerate(start)]
-        odds = [2 ** (total / doubling) for total in points]
-        results.append({c: x / (sum(odds) + (len(odds) == 1)) for c, x in zip(classes, odds, strict=True)})
-    return results

@@ -103,7 +103,7 @@ def try_model(path, rng):
     [
         (lambda tree: tree["network"].update(scale=1e-320), "scale"),
         (lambda tree: tree["network"]["nodes"][-1].update(bias=1e308), "weight"),
-        (lambda tree: tree.update(line_rows=[[-1, 1]]), "count of rows"),
+        (lambda tree: tree.update(class_rows=[1e200] * len(tree["class_rows"])), "count of rows"),
         (
             lambda tree: (nodes := tree["network"]["nodes"]).extend(
                 [{"type": "unit", "sources": [0, len(nodes) + k - 1], "join": "product"} for k in range(200)]

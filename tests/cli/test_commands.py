@@ -102,7 +102,7 @@ def test_fit_prints_the_page_that_show_prints_again(run, model):
     assert (status, err) == (0, "Saved the model to loans.model.json\n")
     assert run("show", "loans.model.json").out == f"{model.rules()}\n"
     assert out.startswith(f"{model.rules()}\n\nCross-validated on 300 rows, in 5 folds")
-    assert "[low] is" in out
+    assert "\n[low]  " in out
     assert run(*FIT, "--folds", 0).out == f"{model.rules()}\n"
     assert run(*FIT, "--jobs", 2).out == out
 
@@ -192,7 +192,7 @@ def test_a_fold_that_fails_costs_only_the_scores(run, loans, monkeypatch):
 
     monkeypatch.setattr(pellucid.RuleNetClassifier, "fit", fussy)
     status, out, err = run(*FIT)
-    assert (status, "Start at" in out, "AUC" in out) == (0, True, False)
+    assert (status, "Add up one row" in out, "AUC" in out) == (0, True, False)
     assert re.search("Warning: .* no held-out scores.* Out of reach", err)
 
 
@@ -215,7 +215,7 @@ def test_a_refit_takes_weights(run, loans, model):
 
 def test_predict_gives_the_input_then_the_results(run, loans, model, small_chunks):
     scored = run(*PREDICT, "loans.csv").table
-    assert list(scored.columns) == [*loans.columns, "prediction", "p_no", "p_yes"]
+    assert list(scored.columns) == [*loans.columns, "prediction", "p_no", "p_yes", "score"]
     assert scored.prediction.tolist() == model.predict(loans).tolist()
     np.testing.assert_allclose(scored[["p_no", "p_yes"]], model.predict_proba(loans))
     eager = run(*PREDICT, "loans.csv", "--cutoff", 0.1).table
@@ -238,7 +238,7 @@ def test_the_decimal_mark_holds_for_a_column_matched_loosely(run, model):
 
 def test_a_header_alone_gives_a_header(run, model):
     Path("new.csv").write_text("income,[low]\n")
-    assert run(*PREDICT, "new.csv") == (0, "income,[low],prediction,p_no,p_yes\n", "")
+    assert run(*PREDICT, "new.csv") == (0, "income,[low],prediction,p_no,p_yes,score\n", "")
 
 
 def test_a_scored_file_can_be_scored_again(run, model, small_chunks):

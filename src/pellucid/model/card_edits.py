@@ -10,6 +10,7 @@ from pellucid.model.card_reading import read_card
 from pellucid.network.conditions import Ramp
 from pellucid.network.summaries import summarize
 from pellucid.scorecard import editing
+from pellucid.scorecard.blocks import only_parents
 from pellucid.scorecard.card import Scorecard
 from pellucid.scorecard.constraints import directions
 from pellucid.scorecard.counting import tallied
@@ -74,8 +75,9 @@ def refitted(spec: Spec, examples: Examples) -> Spec:
     from pellucid.training.card_points import with_points
 
     card = card_of(spec)
+    idle = {card.paths[line] for line in only_parents(card, spec.columns)}
     with one_blas_thread():
-        fitted = with_points(card.paths, examples, pointing_of(spec), keep=True)
+        fitted = with_points(card.paths, examples, pointing_of(spec), keep=True, idle=idle)
     old = dict(zip(card.paths, card.lines, strict=True))
     new = {
         path: replace(line, name=old.get(path, line).name)

@@ -12,12 +12,12 @@ import pandas as pd
 from msgspec.structs import replace
 
 from pellucid.errors import PellucidError, suggestion
-from pellucid.model.card_frame import START, points_columns
+from pellucid.model.card_frame import START, card_frame, points_columns
 from pellucid.network.conditions import Blank, Category, Code, Condition, Step
 from pellucid.rules import cells, wording
-from pellucid.scorecard.blocks import Row, blocks_of
+from pellucid.scorecard.blocks import Row, blocks_of, codes_of
 from pellucid.scorecard.card import Cell, Entry, Path, Scorecard
-from pellucid.scorecard.editing import PRINTED_DECIMALS, Written
+from pellucid.scorecard.editing import Written
 from pellucid.spec import Spec
 from pellucid.table.categories import match_levels
 from pellucid.table.cells import as_texts
@@ -27,10 +27,14 @@ from pellucid.table.schema import Column
 
 MAX_ROWS = 5_000
 _MOST_POINTS = 1e9
+_FLAGS = {cells.flag_text(False): "up to 0", cells.flag_text(True): "over 0"}
 _RANGE = re.compile(
     r"(?i)(?:(?:over|after) +(?P<low>.+?))?(?:(?:^|, *| +)(?:up )?to +(?P<high>.+))?|(?P<start>\S+) +to +(?P<end>\S+)"
 )
-_TEST = re.compile(r'(?is)(?P<column>"(?:[^"]|"")*"|.+?) is (?P<words>.+?)(?P<blank> or blank(?: or a code)?)?')
+_TEST = re.compile(
+    r'(?is)(?P<column>"(?:[^"]|"")*"|.+?) is (?P<words>.+?)(?P<blank> or blank)?'
+    r"(?P<codes>(?: or code \S+)*| \(but not code [^)]+\))"
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def _at(place: int, row: dict[str, str]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class _Given:
-    """A row of the card as read, with where it stood and, for "any other", the values that it lists."""
+    """A row of the card as read, with where it stood and what was typed."""
 
     place: int
     words: dict[str, str]
@@ -84,9 +88,8 @@ class _Reader:
         self.labels: dict[int, set[str]] = {}
         tests = (line.condition for line in card.lines)
         self.known_tests = {cells.guard_text([test], spec.columns): test for test in tests}
-        rows = (row for block in blocks_of(card, spec.columns) for row in block.rows)
-        ends = (x for points in (card.start, *(p for row in rows for p in (row.points, row.points_to))) for x in points)
-        self.old_points = {round(x, PRINTED_DECIMALS) for x in ends}
+        self.old_blocks = blocks_of(card, spec.columns)
+        self.old_rows = card_frame(spec, card)
 
     def add(self, place: int, words: dict[str, str]) -> None:
         shape = words.get("shape", "").lower() or "flat"
@@ -119,6 +122,8 @@ class _Reader:
             label = max(labels - {self.columns[index].label} or labels)
             self.columns[index] = replace(self.columns[index], label=label)
         blocks = [Written(guard, k, _checked(given, self.columns[k])) for (guard, k), given in self.blocks.items()]
+        for block, given in zip(blocks, self.blocks.values(), strict=True):
+            self._check_codes(block, given[-1])
         return EditedCard(self.start, blocks, tuple(self.columns))
 
     def _points(self, words: dict[str, str], slope: bool) -> tuple[tuple[float, ...], tuple[float, ...]]:
@@ -127,12 +132,25 @@ class _Reader:
             points[k] = _number(words[name], Column(name, "number"))
             end = _number(words[name_to], Column(name_to, "number")) if words.get(name_to) else points[k]
             # On a flat row it is enough to change the points; the other end may stay as it was.
-            if not slope and end != points[k] and end not in self.old_points:
+            if not slope and end != points[k] and end not in self._old_figures(words, name_to):
                 raise PellucidError(f"It is flat, but {name_to} differs from {name}. Change {name}, or write slope.")
             points_to[k] = end if slope else points[k]
         if max(map(abs, (*points, *points_to))) > _MOST_POINTS:
             raise PellucidError(f"Points may be at most {_MOST_POINTS:,.0f}.")
         return tuple(points), tuple(points_to)
+
+    def _old_figures(self, words: dict[str, str], name: str) -> list[float]:
+        """What this row had under a heading. A new row may be a copy of any other."""
+        keys = ["when", "column", "values"]
+        same = (self.old_rows[keys] == [words.get(key, "") for key in keys]).all(axis=1)
+        return list(self.old_rows[name][same] if same.any() else self.old_rows[name])
+
+    def _check_codes(self, block: Written, last: _Given) -> None:
+        """Without its row, a special code would be read as a quantity."""
+        olds = [old for old in self.old_blocks if old.column == block.column]
+        olds = [old for old in olds if old.guard == block.guard] or olds
+        if missing := {code for old in olds for code in old.codes}.difference(codes_of([r.cell for r in block.rows])):
+            _refuse(last, f"There is a gap: its block has no row for code {wording.number(min(missing))}.")
 
     def _column(self, name: str) -> int:
         names = tuple(column.name for column in self.columns)
@@ -156,8 +174,8 @@ class _Reader:
             return Cell(
                 "other" if named != items else "values", values=tuple(self.columns[index].levels[k] for k in levels)
             )
-        if text.lower().startswith("code ") and column.kind == "number":
-            return Cell("code", high=_number(text[5:], column))
+        if text.lower().startswith("code "):
+            return Cell("code", high=self._code(index, text[5:]))
         if text.lower() == cells.ANY:
             return Cell("range")
         if not (text and (found := _RANGE.fullmatch(text))):
@@ -183,22 +201,27 @@ class _Reader:
             return self.known_tests[text]
         if not (found := _TEST.fullmatch(text)):
             raise PellucidError(f"Its condition {text!r} is not like: Sex is male; Age is over 60 or blank.")
-        index, words = self._column(cells.unquoted(found["column"])), found["words"].removesuffix(" (but no code)")
+        index, words = self._column(cells.unquoted(found["column"])), found["words"]
         negated, blank = words.startswith(("not ", "other than ")), float(bool(found["blank"]))
-        flags = (
-            {cells.flag_text(False): "up to 0", cells.flag_text(True): "over 0"}
-            if self.columns[index].few == (0, 1)
-            else {}
-        )
-        cell = self._cell(index, flags.get(words) or re.sub("^(?:not|other than|one of) ", "", words))
-        if cell.kind in ("blank", "code"):
-            return Blank(index, negated) if cell.high is None else Code(index, cell.high, negated)
+        words = _FLAGS.get(words, words) if self.columns[index].kind == "number" else words
+        cell = self._cell(index, re.sub("^(?:not|other than|one of) ", "", words))
+        codes = tuple(sorted(self._code(index, code) for code in re.findall(r"code ([^ )]+)", found["codes"])))
+        if cell.kind == "blank":
+            return Blank(index, negated, special=codes)
+        if cell.kind == "code" and cell.high is not None and not codes and not blank:
+            return Code(index, cell.high, negated)
         if cell.kind == "values":
             return Category(index, tuple(map(self.columns[index].levels.index, cell.values)), negated, blank)
-        if negated or len(cuts := [x for x in (cell.low, cell.high) if x is not None]) != 1:
+        if negated or cell.kind != "range" or len(cuts := [x for x in (cell.low, cell.high) if x is not None]) != 1:
             raise PellucidError(f"Its condition {text!r} needs one cut. Join two with a semicolon.")
         summaries = (summary for summary in self.spec.summaries.columns if summary.column == index)
-        return Step(index, cuts[0], cell.high is None, blank, next((summary.special for summary in summaries), ()))
+        codes = codes or next((summary.special for summary in summaries), ())
+        return Step(index, cuts[0], cell.high is None, blank, codes)
+
+    def _code(self, index: int, text: str) -> float:
+        if self.columns[index].kind == "category":
+            raise PellucidError("Only a column of numbers has codes.")
+        return _number(text, Column("code", "number"))
 
 
 def _number(text: str, column: Column) -> float:

@@ -10,7 +10,7 @@ from pellucid.rules import wording
 from pellucid.rules.card import points_text, row_text, when
 from pellucid.rules.cells import label_of
 from pellucid.rules.changes import Change, smallest_change, value_text
-from pellucid.rules.page import Rule, Rules
+from pellucid.rules.page import NarrowRules, Rule
 from pellucid.rules.reasons import NOT_ADDITIVE, Explainer
 from pellucid.rules.scale import decision
 from pellucid.scorecard.blocks import blocks_of
@@ -20,7 +20,7 @@ from pellucid.table.schema import Label, Table
 
 
 @dataclass(frozen=True, repr=False)
-class Account(Rules):
+class Account(NarrowRules):
     """A page for one row. Its points are rounded in print, and exact in `to_frame`."""
 
     prediction: Label
@@ -56,7 +56,7 @@ def account(
         goal = "changes the prediction" if outcome is None else f"gives {spec.classes[towards]}"
         legend.append(str(change or f"No change to {names} within the training range {goal}."))
     title = f"Prediction: {spec.target} = {prediction}"
-    return Account(title, headings, tuple(lines), tuple(legend), prediction, chances, main, change)
+    return Account(title, headings, tuple(lines), tuple(legend), 3, prediction, chances, main, change)
 
 
 def _applied(spec: Spec, card: Scorecard, row: Table) -> tuple[tuple[str, ...], list[Rule]]:

@@ -22,6 +22,8 @@ from pellucid.spec import Spec
 from pellucid.table.schema import FEWEST_ROWS, Column
 
 _MOST_OTHERS = 5  # values that are named beside "any other"
+_NUMBER_WORDS = "over", " (or less)", " (or more)"
+_DATE_WORDS = "after", " (or earlier)", " (or later)"
 NO_RULE = "No rule found: no column tells the classes apart better than chance, so all get the base rate."
 
 # The places of the block's rows that a printed row stands for, their points and counts, and its words.
@@ -85,10 +87,8 @@ def _whole_numbers(rows: Sequence[Row], column: Column) -> list[Printed]:
     cuts = [row.cell.low for row in rows if row.cell.low is not None]
     if not (column.whole and cuts and all(cut % 1 == 0 for cut in cuts)):
         return []
-    if any(
-        high - low > 1 and (row.cell.kind == "slope" or not column.few)
-        for row, (low, high) in zip(rows[1:], pairwise(cuts), strict=False)
-    ):
+    wide = [row for row, (low, high) in zip(rows[1:], pairwise(cuts), strict=False) if high - low > 1]
+    if any(row.cell.kind == "slope" or not column.few for row in wide):
         return []
     # The top of a slope has the points of all that lies beyond it.
     if rows[-2].cell.kind == "slope" and rows[-2].points_to == rows[-1].points:
@@ -96,8 +96,12 @@ def _whole_numbers(rows: Sequence[Row], column: Column) -> list[Printed]:
     printed: list[Printed] = []
     for k, (low, high) in enumerate(pairwise([None, *cuts, None])):
         places = range(k, len(rows) if high is None else k + 1)
-        text = f"{int(cuts[0])} or less" if low is None else f"{int(low) + 1}{' or more' * (high is None)}"
-        text = few_text(Cell("range", low, high), column) if column.few else text
+        if column.few:
+            text = few_text(Cell("range", low, high), column)
+        elif low is None:
+            text = f"{int(cuts[0])} or less"
+        else:
+            text = f"{int(low) + 1} or more" if high is None else str(int(high))
         printed.append((places, _joined(changed(rows[k], points=rows[k].points_to), rows[k : places.stop]), text))
     return printed if all(text for _, _, text in printed) else []
 
@@ -132,16 +136,17 @@ def _ranges(rows: Sequence[Row], column: Column) -> Iterator[Printed]:
         level = rows[min(end, slope)].points_to == rows[max(end, slope)].points
         return rows[slope].cell.kind == "slope" and level and sum(rows[end].entry.rows or [FEWEST_ROWS]) < FEWEST_ROWS
 
-    last, is_date = len(rows) - 1, column.kind == "date"
+    last = len(rows) - 1
+    over, less, more = _DATE_WORDS if column.kind == "date" else _NUMBER_WORDS
     below, beyond = last > 1 and is_taken(0, 1), last > 1 and is_taken(last, last - 1)
     for k in range(below, len(rows) - beyond):
         row, places = rows[k], range(k - (below and k == 1), k + 1 + (beyond and k == last - 1))
         text = cell_text(row.cell, column)
         if row.cell.kind == "slope" and row.cell.low is not None and row.cell.high is not None:
-            level = rows[k - 1].points_to == row.points
-            low = wording.cell(row.cell.low, column) + f" (or {'earlier' if is_date else 'less'})" * (places[0] < k)
-            high = wording.cell(row.cell.high, column) + f" (or {'later' if is_date else 'more'})" * (places[-1] > k)
-            text = f"{low} to {high}" if level else f"{'after' if is_date else 'over'} {low}, up to {high}"
+            low = wording.cell(row.cell.low, column) + (less if places[0] < k else "")
+            high = wording.cell(row.cell.high, column) + (more if places[-1] > k else "")
+            # Two rows may share an end only where they agree on its points.
+            text = f"{low} to {high}" if rows[k - 1].points_to == row.points else f"{over} {low}, up to {high}"
         yield places, _joined(row, rows[places.start : places.stop]), text
 
 

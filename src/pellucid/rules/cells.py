@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from pellucid.network.conditions import Blank, Category, Code, Condition, Step
+from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
 from pellucid.rules import wording
 from pellucid.scorecard.card import Cell
 from pellucid.table.schema import Column
 
 OTHER = "any other"
 ANY = "any value"
-_OWN_WORDS = re.compile(r"(?i)(?:blank|any other|any value|start|or .*|not .*|other than .*|.* or blank.*)")
+_OWN_WORDS = re.compile(r"(?i)(?:blank|any other|any value|start|or .*|not .*|other than .*|one of .*|.* or blank.*)")
 # What a spreadsheet would turn into a number, a date or a truth value.
 _CONVERTED = re.compile(r"(?i)true|false|.*\d.*|\W.*")
 _ITEM = re.compile(r'\s*("(?:[^"]|"")*"|[^,]+)\s*(?:,|$)')
@@ -63,22 +63,32 @@ def cell_text(cell: Cell, column: Column, for_sheet: bool = False, most_others: 
 
 def test_text(test: Condition, column: Column, name: str) -> str:
     """Say when a block applies, as in "Age is up to 8 or blank"."""
-    if isinstance(test, Blank):
-        return f"{name} is {'not ' * test.negated}blank{' or a code' * bool(test.special)}"
     if isinstance(test, Code):
         return f"{name} is {'not ' * test.negated}code {wording.number(test.code)}"
-    blank = " or blank" + " or a code" * bool(getattr(test, "special", ()))
+    codes = [] if isinstance(test, Category) else [f"code {wording.number(code)}" for code in test.special]
+    blank = " or ".join(["blank", *codes])
+    if isinstance(test, Blank):
+        return f"{name} is {'not ' * test.negated}{blank}"
+    words, shares = _ordinary_text(test, column), []
+    if test.blank == 1:
+        words += f" or {blank}"
+    elif test.blank:
+        shares.append(f"a {blank} gets {wording.number(test.blank)} of the points")
+    elif codes:
+        words += f" (but not {' or '.join(codes)})"
+    if isinstance(test, Ramp):
+        zero, full = (wording.cell(x, column) for x in (test.zero, test.full))
+        shares.insert(0, f"in part: from none at {zero} to all at {full}")
+    return f"{name} is {words}" + (f" ({', and '.join(shares)})" if shares else "")
+
+
+def _ordinary_text(test: Category | Step | Ramp, column: Column) -> str:
     if isinstance(test, Category):
         values = listed(column.levels[level] for level in test.levels)
-        words = f"other than {values}" if test.negated else f"one of {values}" if len(test.levels) > 1 else values
-    elif isinstance(test, Step):
-        cell = Cell("range", test.cut) if test.above else Cell("range", None, test.cut)
-        words = (column.few == (0, 1) and few_text(cell, column)) or cell_text(cell, column)
-        words += " (but no code)" * (bool(test.special) and not test.blank)
-    else:
-        full, zero = (wording.cell(x, column) for x in (test.full, test.zero))
-        return f"{name} is {full} or beyond (times a share that fades to 0 at {zero}, and is {test.blank:g} if blank)"
-    return f"{name} is {words}{blank * bool(test.blank)}"
+        return f"other than {values}" if test.negated else f"one of {values}" if len(test.levels) > 1 else values
+    cut = test.cut if isinstance(test, Step) else test.zero
+    cell = Cell("range", cut) if test.rising else Cell("range", None, cut)
+    return few_text(cell, column) if column.few == (0, 1) and cut == 0 else cell_text(cell, column)
 
 
 def few_text(cell: Cell, column: Column) -> str:

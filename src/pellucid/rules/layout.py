@@ -1,22 +1,22 @@
 """A card as data, and that data as text of at most 100 characters a line, or as HTML."""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
-from pellucid.rules.page import WIDTH, Rules, paragraphs
+from pellucid.rules.page import HEADING_WIDTH, WIDTH, Rules, padded, paragraphs, wrapped
 from pellucid.rules.wording import printable
 
 _GAP = "  "
 _LEAST_LABEL, _MOST_LABEL = 14, 34
 _LEAST_TEXT = 20
-_HEADING_WIDTH = 14
+
+_Line: TypeAlias = tuple[str, Sequence[str]]  # the words on the left, and the figures
 
 
 class CardRow(NamedTuple):
@@ -93,35 +93,36 @@ class _Table:
             printable(text) for text in (*(card.points_headings[k] for k in classes), *card.figure_headings)
         ]
         columns = zip(self.headings, *map(self._cells, card.rows), strict=True)
-        self.widths = [max([min(cell_len(heading), _HEADING_WIDTH), *map(len, cells)]) for heading, *cells in columns]
+        self.widths = [max([min(cell_len(heading), HEADING_WIDTH), *map(len, cells)]) for heading, *cells in columns]
         self.room = WIDTH - label_width - sum(self.widths) - len(_GAP) * (1 + len(self.widths))
-        self._beside = max((cell_len(printable(row.text)) for row in card.rows if row.rate), default=0) + len(_GAP)
+        self._beside = _widest(row.text for row in card.rows if row.rate) + len(_GAP)
 
     def lines(self) -> Iterator[str]:
-        longest = max((cell_len(part) for row in self.card.rows for part in self._words(row)), default=0)
-        left = max(self.label_width + len(_GAP) + longest, len(self.card.instruction))
+        words = _widest(part for row in self.card.rows for part in self._words(row))
+        left = max(self.label_width + len(_GAP) + words, len(self.card.instruction))
+        for text, cells in (*self._head(), *self._body()):
+            right = (" " * (width - cell_len(cell)) + cell for cell, width in zip(cells, self.widths, strict=False))
+            yield _GAP.join([padded(text, left), *right]).rstrip()
 
-        def line(words: str, cells: Sequence[str]) -> str:
-            padded = (" " * (width - cell_len(cell)) + cell for cell, width in zip(cells, self.widths, strict=False))
-            return _GAP.join([_padded(words, left), *padded]).rstrip()
+    def _head(self) -> list[_Line]:
+        """Long headings are broken upwards, so that all end on the line of the instruction."""
+        parts = [wrapped(heading, width)[::-1] for heading, width in zip(self.headings, self.widths, strict=True)]
+        last, *above = zip_longest(*parts, fillvalue="")
+        return [*(("", cells) for cells in reversed(above)), (self.card.instruction, last)]
 
-        parts = [_wrapped(heading, width)[::-1] for heading, width in zip(self.headings, self.widths, strict=True)]
-        for height, cells in reversed(list(enumerate(zip_longest(*parts, fillvalue="")))):
-            yield line("" if height else self.card.instruction, cells)
-        gap: list[str] = []
+    def _body(self) -> list[_Line]:
+        lines: list[_Line] = []
         for section in self.card.sections:
-            title = _wrapped(printable(section.title), WIDTH) if section.title else []
-            for block in filter(self._is_shown, section.blocks):
-                yield from (*gap, *title)
-                gap, title = [""], []
-                body = [
-                    (part, () if k else self._cells(row))
-                    for row in block.rows
-                    for k, part in enumerate(self._words(row))
-                ]
-                for name, found in zip_longest(_wrapped(printable(block.label), self.label_width), body):
-                    words, cells = found or ("", ())
-                    yield line((_padded(name or "", self.label_width) + _GAP + words).rstrip(), cells)
+            for place, block in enumerate(filter(self._is_shown, section.blocks)):
+                title = wrapped(printable(section.title), WIDTH) if section.title and not place else []
+                lines += [("", ()), *((text, ()) for text in title), *self._block(block)]
+        return lines[1:]
+
+    def _block(self, block: CardBlock) -> Iterator[_Line]:
+        rows = [(part, () if k else self._cells(row)) for row in block.rows for k, part in enumerate(self._words(row))]
+        for name, row in zip_longest(wrapped(printable(block.label), self.label_width), rows):
+            words, cells = row or ("", ())
+            yield padded(name or "", self.label_width) + _GAP + words, cells
 
     def _cells(self, row: CardRow) -> tuple[str, ...]:
         return (*(row.points[k] for k in self.classes), *row.figures[: len(self.card.figure_headings)])
@@ -134,24 +135,28 @@ class _Table:
     def _words(self, row: CardRow) -> list[str]:
         text = printable(row.text)
         if row.rate and self._beside + len(row.rate) <= self.room:
-            return [_padded(text, self._beside) + row.rate]
-        first, *rest = _wrapped(text, self.room, indent=2)
-        return [first, *(f"  {part}" for part in (*rest, *_wrapped(row.rate, self.room - 2)) if part)]
+            return [padded(text, self._beside) + row.rate]
+        first, *rest = wrapped(text, self.room, indent=2)
+        return [first, *(f"  {part}" for part in (*rest, *wrapped(row.rate, self.room - 2)) if part)]
 
 
 def _tables(card: Card) -> list[_Table]:
     """Fit the page with as few tables as can be, and then with as few labels broken."""
-    longest = max(
-        (cell_len(printable(block.label)) for section in card.sections for block in section.blocks), default=0
-    )
-    least = min(max((cell_len(row.text) for row in card.rows), default=0), _LEAST_TEXT)
-    narrow, groups = min(longest, _LEAST_LABEL), [list[int]()]
+    label = _widest(block.label for section in card.sections for block in section.blocks)
+    narrow = min(label, _LEAST_LABEL)
+    # The instruction stands over the labels and the rows' words.
+    least = max(min(_widest(row.text for row in card.rows), _LEAST_TEXT), len(card.instruction) - narrow - len(_GAP))
+    groups = [list[int]()]
     for k in range(len(card.points_headings)):
         if groups[-1] and _Table(card, [*groups[-1], k], narrow).room < least:
             groups.append([])
         groups[-1].append(k)
     spare = min(_Table(card, group, narrow).room for group in groups) - least
-    return [_Table(card, group, min(longest, _MOST_LABEL, narrow + max(spare, 0))) for group in groups]
+    return [_Table(card, group, min(label, _MOST_LABEL, narrow + max(spare, 0))) for group in groups]
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max((cell_len(printable(text)) for text in texts), default=0)
 
 
 _LEFT = 'style="text-align:left;vertical-align:top"'
@@ -163,20 +168,3 @@ def _rows_html(block: CardBlock, n_cells: int) -> Iterator[str]:
         rate = f" <small>({escape(row.rate)})</small>" * bool(row.rate)
         cells = "".join(f"<td>{escape(cell)}</td>" for cell in (*row.points, *row.figures)[:n_cells])
         yield f"<tr>{label}<td {_LEFT}>{escape(row.text)}{rate}</td>{cells}</tr>"
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
-
-
-def _wrapped(text: str, width: int, indent: int = 0) -> list[str]:
-    """Break text after a space or an underscore, or before a capital, where it can. Later lines are narrower."""
-    if cell_len(text) <= width:
-        return [text]
-    lines, narrow = [""], max(width - indent, 4)
-    for word in re.split(r"(?<=[ _])|(?<=[a-z])(?=[A-Z])" if " " not in text else "(?<= )", text):
-        for piece in chop_cells(word, narrow):
-            if cell_len((lines[-1] + piece).rstrip()) > (narrow if len(lines) > 1 else width):
-                lines.append("")
-            lines[-1] += piece
-    return [line.rstrip() for line in lines if line.strip()]

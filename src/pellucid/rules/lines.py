@@ -5,7 +5,7 @@ from typing import Any
 
 from pellucid.network.conditions import Blank, Category, Ramp, Step
 from pellucid.rules import wording
-from pellucid.rules.page import Rule, Rules
+from pellucid.rules.page import NarrowRules, Rule, Rules
 from pellucid.rules.scale import chance_formula, decision, history, title
 from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
@@ -49,7 +49,7 @@ def lines_page(spec: Spec, card: Scorecard) -> Rules:
                 if_blank=line.condition.if_blank,
             )
         )
-    return Rules(title(spec), tuple(headings), tuple(lines), (*_legend(spec, card), *history(spec)))
+    return NarrowRules(title(spec), tuple(headings), tuple(lines), (*_legend(spec, card), *history(spec)), 2)
 
 
 def line_name(spec: Spec, card: Scorecard, index: int) -> str:

@@ -1,18 +1,23 @@
 """Rules as data, and that data as text, a DataFrame and HTML."""
 
-import textwrap
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from pellucid.rules.wording import printable
 
 WIDTH = 100
 RULE_WIDTH = 118
+HEADING_WIDTH = 14
+_GAP = "   "
+_BETWEEN_WORDS = r"(?<= )(?<!\(or )"  # "(or more)" stays whole
+_WITHIN_NAME = r"(?<=_)|(?<=[a-z])(?=[A-Z])"
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,67 @@ class Rules:
         return f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
 
 
+@dataclass(frozen=True, repr=False)
+class NarrowRules(Rules):
+    """A page of at most WIDTH characters a line: words are wrapped, and many classes go in several tables."""
+
+    n_leading: int  # the columns, counting the text, that stand in every table
+
+    def __repr__(self) -> str:
+        rows = [("", *self.headings), *((line.text, *line.cells) for line in self.lines)]
+        rows = [tuple(map(printable, row)) for row in rows]
+        indents = ["", *(_GAP * line.depth for line in self.lines)]
+        tables = (_narrow_table([[row[k] for k in part] for row in rows], indents) for part in self._parts(rows))
+        return "\n\n".join([paragraphs([self.title]), *tables, paragraphs(self.legend)])
+
+    def _parts(self, rows: list[tuple[str, ...]]) -> list[list[int]]:
+        parts, used = [list(range(self.n_leading))], 0
+        for k in range(self.n_leading, len(rows[0])):
+            width = len(_GAP) + min(max(cell_len(row[k]) for row in rows), HEADING_WIDTH)
+            if used + width > WIDTH // 2:
+                parts, used = [*parts, list(range(self.n_leading))], 0
+            parts[-1].append(k)
+            used += width
+        return parts
+
+
+def _narrow_table(rows: list[list[str]], indents: list[str]) -> str:
+    whole = ([indent + text, *cells] for indent, (text, *cells) in zip(indents, rows, strict=True))
+    widths = [max(map(cell_len, column)) for column in zip(*whole, strict=True)]
+    while sum(widths) + len(_GAP) * (len(widths) - 1) > WIDTH:
+        widths[widths.index(max(widths))] -= 1
+    lines: list[tuple[str, ...]] = []
+    for indent, (text, *cells) in zip(indents, rows, strict=True):
+        indent = indent[: widths[0] // 2]
+        first, *rest = wrapped(text, widths[0] - len(indent), indent=2)
+        texts = [indent + first, *(f"{indent}  {part}" for part in rest)]
+        lines += zip_longest(texts, *map(wrapped, cells, widths[1:]), fillvalue="")
+    return aligned(lines)
+
+
 def paragraphs(texts: Iterable[str]) -> str:
-    return "\n".join(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False) for text in texts)
+    return "\n".join(line for text in texts for line in wrapped(printable(text), WIDTH))
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
+
+
+def wrapped(text: str, width: int, indent: int = 0) -> list[str]:
+    """Break text between words, or one long name between its parts. Later lines leave room for an indent."""
+    if cell_len(text) <= width:
+        return [text]
+    lines, narrow = [""], max(width - indent, 4)
+    for word in re.split(_BETWEEN_WORDS if " " in text else _WITHIN_NAME, text):
+        for piece in chop_cells(word, narrow):
+            if cell_len((lines[-1] + piece).rstrip()) > (narrow if len(lines) > 1 else width):
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines if line.strip()]
 
 
 def _broken(line: Rule) -> list[str]:
-    indent, (first, *rest) = "   " * line.depth, line.pieces or [line.text]
+    indent, (first, *rest) = _GAP * line.depth, line.pieces or [line.text]
     texts = [indent + first]
     for piece in rest:
         if len(texts[-1]) + len(piece) < RULE_WIDTH:
@@ -90,8 +150,7 @@ def aligned(rows: list[tuple[str, ...]]) -> str:
     rows = [tuple(map(printable, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
-    def padded(text: str, k: int) -> str:
-        padding = " " * (widths[k] - cell_len(text))
-        return padding + text if k else text + padding
+    def placed(text: str, k: int) -> str:
+        return " " * (widths[k] - cell_len(text)) + text if k else padded(text, widths[k])
 
-    return "\n".join("   ".join(padded(text, k) for k, text in enumerate(row)).rstrip() for row in rows)
+    return "\n".join(_GAP.join(placed(text, k) for k, text in enumerate(row)).rstrip() for row in rows)

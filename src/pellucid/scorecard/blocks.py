@@ -10,7 +10,7 @@ import numpy as np
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.network import scoring
 from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
-from pellucid.scorecard.card import Cell, Entry, Path, Scorecard
+from pellucid.scorecard.card import Cell, Entry, Line, Path, Scorecard
 from pellucid.table.categories import group_by
 from pellucid.table.rounding import widened
 from pellucid.table.schema import BLANK, UNSEEN, Column, Table
@@ -79,12 +79,12 @@ def blocks_of(card: Scorecard, columns: Sequence[Column]) -> list[Block]:
     """Give the blocks that always apply, then those under each parent. A line that is only a parent has no block."""
     members = group_by((line.parent, line.condition.column) for line in card.lines)
     entries = {(entry.parent, entry.column, entry.cell): entry for entry in card.entries}
-    parents, blocks = {line.parent for line in card.lines}, []
+    idle, blocks = only_parents(card, columns), []
     for (parent, index), lines in sorted(members.items(), key=lambda item: -1 if item[0][0] is None else item[0][0]):
-        if all(line in parents and not any(card.lines[line].points) for line in lines):
+        if not (shown := [card.lines[line] for line in lines if line not in idle]):
             continue
-        tests, column = [card.lines[line].condition for line in lines], columns[index]
-        points = np.array([card.lines[line].points for line in lines])
+        tests, column = [line.condition for line in shown], columns[index]
+        points = np.array([line.points for line in shown])
         known = {cell.values for above, k, cell in entries if (above, k) == (parent, index) and cell.kind == "values"}
         cells = cells_of(tests, points, column, known)
         ends = (cell_shares(tests, cells, column) @ points).round(_DECIMALS) + 0.0
@@ -94,6 +94,34 @@ def blocks_of(card: Scorecard, columns: Sequence[Column]) -> list[Block]:
         )
         blocks.append(Block(index, parent, card.guard(parent), tuple(lines), tuple(rows)))
     return blocks
+
+
+def only_parents(card: Scorecard, columns: Sequence[Column]) -> set[int]:
+    """The lines that only say when other blocks apply: they have no points, and no row of the card ends at them."""
+
+    def has_row(line: Line) -> bool:
+        test = line.condition
+        cells = [entry.cell for entry in card.entries if (entry.parent, entry.column) == (line.parent, test.column)]
+        return bool(cells) and follows_rows(test, cells, columns[test.column])
+
+    parents = {line.parent for line in card.lines if line.parent is not None}
+    return {k for k in parents if not any(card.lines[k].points) and not has_row(card.lines[k])}
+
+
+def follows_rows(test: Condition, cells: Sequence[Cell], column: Column) -> bool:
+    """Tell whether a test changes only where the rows do."""
+    if isinstance(test, Category):
+        values = {column.levels[level] for level in test.levels}
+        sets = [set(cell.values) for cell in cells if cell.kind == "values"]
+        return values == set().union(*(part for part in sets if part <= values))
+    codes = codes_of(cells)
+    if isinstance(test, Code | Blank):
+        return {test.code} <= set(codes) if isinstance(test, Code) else set(test.special) <= set(codes)
+    if isinstance(test, Ramp):
+        spanned = [cell.kind for cell in cells if cell.low is not None and test.knots[0] <= cell.low < test.knots[1]]
+        if spanned != ["slope"]:
+            return False
+    return {cell.low for cell in cells} >= set(test.knots) and tuple(sorted(test.special)) == codes
 
 
 def cells_of(

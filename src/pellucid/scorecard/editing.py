@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from pellucid.arrays import Floats
 from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
 from pellucid.network.summaries import Summary
-from pellucid.scorecard.blocks import Block, Row, blocks_of, cell_shares, codes_of, shares_at
-from pellucid.scorecard.card import Cell, Line, Path, Scorecard
+from pellucid.scorecard.blocks import Block, Row, blocks_of, cell_shares, codes_of, follows_rows, shares_at
+from pellucid.scorecard.card import Line, Path, Scorecard
 from pellucid.table.schema import BLANK, UNSEEN, Column
 
 PRINTED_DECIMALS = 2
@@ -110,7 +110,7 @@ def _solved(
     target = np.array([[row.points for row in block.rows], [row.points_to for row in block.rows]]).reshape(
         2 * len(cells), -1
     )
-    offered = [test for test in (*wanted, *_plain_tests(block, column)) if _suits(test, cells, column)]
+    offered = [test for test in (*wanted, *_plain_tests(block, column)) if follows_rows(test, cells, column)]
     shares, chosen = cell_shares(offered, cells, column).reshape(2 * len(cells), -1), list[int]()
     for k in range(len(offered)):
         if np.linalg.matrix_rank(shares.take([*chosen, k], 1), tol=1e-6) > len(chosen):
@@ -145,22 +145,6 @@ def _plain_tests(block: Written, column: Column) -> Iterator[Condition]:
     alike = tuple(code for row in block.rows if row.points == block.rows[-1].points for code in codes_of([row.cell]))
     yield from (Code(index, code) for code in codes if code not in alike)
     yield from (Blank(index, special=alike), Blank(index, True, special=alike))
-
-
-def _suits(test: Condition, cells: Sequence[Cell], column: Column) -> bool:
-    """Tell whether a test changes only where the rows do."""
-    if isinstance(test, Category):
-        values = {column.levels[level] for level in test.levels}
-        sets = [set(cell.values) for cell in cells if cell.kind == "values"]
-        return values == set().union(*(part for part in sets if part <= values))
-    codes = codes_of(cells)
-    if isinstance(test, Code | Blank):
-        return {test.code} <= set(codes) if isinstance(test, Code) else set(test.special) <= set(codes)
-    if isinstance(test, Ramp):
-        spanned = [cell.kind for cell in cells if cell.low is not None and test.knots[0] <= cell.low < test.knots[1]]
-        if spanned != ["slope"]:
-            return False
-    return {cell.low for cell in cells} >= set(test.knots) and tuple(sorted(test.special)) == codes
 
 
 def _mean_share(test: Condition, column: Column, summary: Summary | None) -> float:

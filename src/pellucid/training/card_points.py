@@ -1,7 +1,7 @@
 """Whole points for given conditions, with rows of their own for blanks and codes."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -79,13 +79,14 @@ def with_points(
     warm: Mapping[Path, Floats] = {},
     real: float = 1.0,
     keep: bool = False,
+    idle: Collection[Path] = (),
 ) -> Scorecard:
     """Fit the points of these lines, parents first. `real` is the share of the examples' weight that real rows have.
 
-    With `keep`, a cut or a set stays though its points round to zero.
+    With `keep`, a cut or a set stays though its points round to zero. The `idle` parents get no points.
     The blocks come out in the order of how much they move the rows' scores.
     """
-    design = _Design(paths, examples, real, keep)
+    design = _Design(paths, examples, real, keep, idle)
     weights = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(design.terms) - 1)])
     if warm:
         weights = np.column_stack([warm.get(design.given.get(path, path), 0 * weights[:, 0]) for path in design.terms])
@@ -104,8 +105,10 @@ def with_points(
 class _Design:
     """The terms of the regression, and their shares of each row. Term 0 is the start."""
 
-    def __init__(self, paths: Sequence[Path], examples: Examples, real: float, keep: bool) -> None:
-        self.examples, self.real, self.keep = examples, real, keep
+    def __init__(
+        self, paths: Sequence[Path], examples: Examples, real: float, keep: bool, idle: Collection[Path]
+    ) -> None:
+        self.examples, self.real, self.keep, self.idle = examples, real, keep, idle
         self.terms: list[Path] = [()]
         self.blocks: list[_Block] = []
         self.given: dict[Path, Path] = {}  # each path as it came, before blanks were taken out of its conditions
@@ -121,8 +124,9 @@ class _Design:
 
     def _add_block(self, guard: Path, column: int, tests: list[Condition]) -> None:
         table, weights, above = self.examples.table, self.examples.weights, self._applies[guard]
-        codes = {code for test in tests if isinstance(test, Step | Ramp | Blank) for code in test.special}
-        own = sorted({test.code for test in tests if isinstance(test, Code)})
+        scored = [test for test in tests if (*guard, test) not in self.idle]
+        codes = {code for test in scored if isinstance(test, Step | Ramp | Blank) for code in test.special}
+        own = sorted({test.code for test in scored if isinstance(test, Code)})
         special: list[Blank | Code] = [
             *(Code(column, code) for code in own),
             Blank(column, special=tuple(sorted(codes.difference(own)))),
@@ -133,16 +137,18 @@ class _Design:
         for test in tests:
             path, is_parent = (*guard, test), (*guard, test) in self.parents
             ordinary = test if isinstance(test, Blank | Code) else replace(test, blank=0.0)
-            self._stored[path] = (*block.guard, test if is_parent and n_missing else ordinary)
+            self._stored[path] = (*block.guard, test if is_parent and (n_missing or self.keep) else ordinary)
             self.given[self._stored[path]] = path
             share = above * input_values(ordinary, table)
             if is_parent:
-                self._applies[path] = share if isinstance(test, Blank | Code) else share + test.blank * missing
-            if not isinstance(test, Blank | Code):
+                self._applies[path] = above * input_values(test, table)
+            if test in scored and not isinstance(test, Blank | Code):
                 mean = block.means[len(self.terms)] = float(
                     share @ weights / max(float(above @ weights) - n_missing, 1e-300)
                 )
                 self._add(self._stored[path], share + mean * missing if n_missing else share)
+        if not scored:
+            return
         for odd, held in zip(special, rows, strict=True):
             has_own = isinstance(odd, Code) or not block.means or self.real * (held @ weights) >= FEWEST_ROWS - 1e-6
             block.special[odd] = self._add((*block.guard, odd), held) if has_own else None

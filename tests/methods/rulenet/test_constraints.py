@@ -10,6 +10,7 @@ from tables import mixed_table
 import pellucid
 from pellucid import PellucidError, RuleNetClassifier
 from pellucid.cli import main
+from pellucid.network.conditions import Blank
 
 
 def assert_monotone(model, monotone, rng):
@@ -54,7 +55,11 @@ def test_cuts_are_kept_as_given():
     X, y = mixed_table()
     model = RuleNetClassifier(cuts={"age": [65.25, 33, 50]}).fit(X, y)
     frame = model.rules().to_frame()
-    assert {text.split()[-1] for text in frame.condition[frame.column == "age"]} == {"33", "50", "65.25"}
+    assert {text.split()[-1] for text in frame.condition[frame.column == "age"] if "blank" not in text} == {
+        "33",
+        "50",
+        "65.25",
+    }
     assert_page_is_model(model, X.assign(age=65.25)[:50])
 
 
@@ -73,7 +78,7 @@ def test_special_codes_stay_out_of_ramps(codes):
     model = RuleNetClassifier(special_codes=codes, monotone={"months": 1}).fit(X, score + rng.logistic(size=6000) > 0)
     chances = model.predict_proba(pd.DataFrame({"months": [-7, -8, np.nan, -7.5, 0], "other": 0.5}))[:, 1]
     np.testing.assert_allclose(chances, [0.95, 0.05, 0.5, 0.1, 0.1], atol=0.06)
-    assert not any("-" in line.text for line in model.rules() if "code" not in line.text)
+    assert not any("-" in values for values in model.card()["values"] if "code" not in values)
     assert_page_is_model(model, X[:200])
 
 
@@ -81,7 +86,11 @@ def test_special_codes_stay_out_of_ramps(codes):
 def test_a_least_number_of_rows(class_weight):
     X, y = mixed_table()
     loose, firm = (RuleNetClassifier(20, min_rows=n, class_weight=class_weight).fit(X, y) for n in (1, 400))
-    assert loose.rules().to_frame().rows.min() < 400 <= firm.rules().to_frame().rows.min()
+    fewest = [
+        frame.rows[~frame.condition.str.endswith("is blank")].min()
+        for frame in (loose.rules().to_frame(), firm.rules().to_frame())
+    ]
+    assert fewest[0] < 400 <= fewest[1]
     assert firm.n_conditions_ >= 4
 
 
@@ -124,16 +133,21 @@ def test_cutoffs_by_costs_and_recall(tmp_path):
         )
 
 
+def cuts(model):
+    tests = zip(model.rules().to_frame().name[1:], model.spec.scorecard.lines, strict=True)
+    return [name for name, line in tests if not isinstance(line.condition, Blank)]
+
+
 def test_drop_a_line_and_refit():
     (X, y), (fresh, truth) = mixed_table(), mixed_table(1, 4000)
     model = RuleNetClassifier().fit(X, y)
     frame = model.rules().to_frame()
     parent = frame.parent.max()
     smaller = model.drop_line(parent)
-    left = frame[(frame.line != parent) & (frame.parent != parent)]
-    assert smaller.rules().to_frame().condition.tolist() == left.condition.tolist()
+    left = [name for name in cuts(model) if not name.startswith(frame.name[parent])]
+    assert cuts(smaller) == left != cuts(model)
     refitted = smaller.refit(fresh, truth)
-    assert refitted.rules().to_frame().condition.tolist() == left.condition.tolist()
+    assert cuts(refitted) == left
     assert refitted.predict_proba(fresh)[:, 1].mean() == pytest.approx((truth == "b").mean(), abs=0.005)
     assert_page_is_model(refitted, X[:100])
     np.testing.assert_allclose(model.refit(X, y).predict_proba(X), model.predict_proba(X), atol=0.01)
@@ -164,7 +178,7 @@ def test_on_the_command_line(tmp_path, capsys):
     options += " --base-score 600 --base-odds 50 --points-to-double 40 --recall 0.9"
     assert main(["fit", data, "--target", "outcome", "--out", first, *options.split()]) == 0
     model = pellucid.load(first)
-    assert "visits -8, -7" in " ".join(capsys.readouterr().out.split())
+    assert "code -7" in capsys.readouterr().out
     assert model.spec.cutoff < 0.45
     changes = ["--drop-line", "1", "--refit", "--base-rate", "0.1", "--costs", "1", "9"]
     assert main(["edit", first, "--out", second, "--data", data, *changes]) == 0
