@@ -27,7 +27,7 @@ def layered(model, depth):
         nodes += [
             weighted_sum(zip(sources, rng.normal(0, 0.3, WIDTH), strict=True), 0.1, activation) for _ in range(width)
         ]
-    return Model(replace(model.spec, network=Network(tuple(nodes), (len(nodes) - 2, len(nodes) - 1)), line_rows=()))
+    return Model(replace(model.spec, body=Network(tuple(nodes), (len(nodes) - 2, len(nodes) - 1))))
 
 
 def score(connection, query):

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from tables import mixed_table
 
 from pellucid.errors import PellucidWarning
 from pellucid.methods.registry import estimator_for
@@ -12,7 +13,7 @@ from pellucid.model import Model
 from pellucid.network.activations import RECTIFIER, Knot, Piecewise, polyline, step
 from pellucid.network.conditions import Blank, Category, Code, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.categories import known_spellings
 from pellucid.table.schema import Column
@@ -57,6 +58,48 @@ def bench_model(shared, method, table):
     return model, X.tail(200).reset_index(drop=True)
 
 
+def graded_table(n_classes=2):
+    """The mixed table with a special code, an ordered category, and a category whose values act in sets."""
+    X, y = mixed_table(0, 900, n_classes)
+    rng, is_b = np.random.default_rng(1), (y == "b").to_numpy()
+    X.loc[rng.random(len(X)) < np.where(is_b, 0.03, 0.2), "visits"] = SPECIAL
+    grades = np.where(rng.random(len(X)) < 0.05, -1, rng.integers(3, size=len(X)) + is_b * rng.integers(2, size=len(X)))
+    X["grade"] = pd.Categorical.from_codes(grades, ["poor", "fair", "good", "fine"], ordered=True)
+    X["job"] = np.array(VALUES[:6])[rng.integers(3, size=len(X)) + 3 * (rng.random(len(X)) < 0.25 + 0.5 * is_b)]
+    return X, y
+
+
+@cache
+def edited_model(n_classes):
+    """A card with changed points, labels, renamed lines, and a text and code on most rows; and rows to score."""
+    X, y = graded_table(n_classes)
+    labels = {"age": "Age, years", "visits": "Visits", "grade": "Grade"}
+    model = estimator_for("rulenet", max_conditions=16, special_codes={"visits": [SPECIAL]}, labels=labels).fit(X, y)
+    card = model.card()
+    card.loc[card["values"] == "blank", card.filter(like="points").columns] += 25
+    worded = ~card.column.isin(["", "age", "region"])
+    card.loc[worded, "reason"] = card.label + ": it's " + card["values"]
+    card.loc[worded & (card.index % 4 > 0), "reason_code"] = "R" + card.index.to_series().astype(str)
+    model = model.with_card(card)
+    lines = model.rules().to_frame()
+    model = model.rename({name: f"place {k}" for k, name in enumerate(lines.name[lines.column == "region"])})
+    tests = [line.condition for line in model.spec.scorecard.lines]
+    sets = [test for test in tests if isinstance(test, Category)]
+    assert any(test.ordered for test in sets) and any(len(test.levels) > 1 and not test.ordered for test in sets)
+    return model, X[:300].astype({"grade": "str"})
+
+
+@cache
+def on_the_cutoff(positive):
+    """A model whose cut-off is the total of its first row, and rows on both sides of that."""
+    X, y = mixed_table(0, 400)
+    model = estimator_for("rulenet", positive=positive).fit(X, y)
+    totals = model.points(X)
+    model = model.with_cutoff(score=totals[0])
+    assert ((model.predict(X) == positive) == (totals >= totals[0] - 1e-9)).all()
+    return model, X
+
+
 def model_of(network, columns, classes=("no", "yes"), cutoff=0.5):
     positive = 1 if len(classes) == 2 else None
     rows = (1.0,) * len(classes)
@@ -82,7 +125,7 @@ def _pick(rng, options):
     return options[rng.integers(len(options))]
 
 
-def _condition(rng):
+def _condition(rng, sides=("left", "right")):
     column, blank, negated = int(rng.integers(5)), _pick(rng, [0.0, 1.0, 0.37]), bool(rng.integers(2))
     if rng.random() < 0.15:
         code = _pick(rng, [None, SPECIAL]) if column == 1 else None
@@ -91,7 +134,7 @@ def _condition(rng):
         return Category(column, tuple(sorted(rng.permutation(4)[: rng.integers(1, 3)].tolist())), negated, blank)
     cut = _pick(rng, [CUTS, [0.0, 2.0, 4.5], [-400.0, 18262.0, 18262.5]][column])
     special = (SPECIAL,) if column == 1 else ()
-    jump = Step(column, cut, not negated, blank, special, closed=_pick(rng, ["left", "right"]))
+    jump = Step(column, cut, not negated, blank, special, closed=_pick(rng, sides))
     zero, full = (cut + 3, cut) if negated else (cut, cut + 3)
     return _pick(rng, [jump, Ramp(column, zero, full, blank, special)])
 
@@ -105,8 +148,9 @@ def _rule_network(rng, n_classes):
     lines = []
     for index in range(10):
         parent = _pick(rng, [None, index - 1, lines[-1].parent]) if lines else None
-        lines.append(Line(_condition(rng), parent, points(), _pick(rng, ["", "", "", f"{_pick(rng, NAMES)} {index}"])))
-    return Scorecard(points(), tuple(lines)).network()
+        name = _pick(rng, ["", "", "", f"{_pick(rng, NAMES)} {index}"])
+        lines.append(Line(_condition(rng, ["left"]), points(), parent, name, share=0.5))
+    return Scorecard(points(), tuple(lines))
 
 
 def _deep_network(rng, n_classes):

@@ -10,15 +10,15 @@ from pellucid import Model
 from pellucid.diagrams.network_parts import wrapped
 from pellucid.diagrams.svg import text_width
 from pellucid.network.activations import RECTIFIER
-from pellucid.network.conditions import Category, Ramp, Step
+from pellucid.network.conditions import Blank, Category, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.spec.model import Member, Outline, Recipe, Spec
 from pellucid.table.schema import Column
 
 COLUMNS = (Column("age", "number"), Column("region", "category", ("north", "south")))
 OLD, SOUTH = Ramp(0, 20, 80), Category(1, (1,))
-CARD = Scorecard((0, -7), (Line(OLD, None, (0, 31)), Line(SOUTH, 0, (0, -12.5))))
+CARD = Scorecard((0, -7), (Line(OLD, (0, 31)), Line(SOUTH, (0, -12.5), 0)))
 LAYERS = Network(
     (
         Number(0, "gaussian", center=40, scale=5),
@@ -32,7 +32,7 @@ LAYERS = Network(
 
 
 def model_of(network, columns=COLUMNS):
-    n = len(network.outputs)
+    n = len(network.network.outputs)
     classes = ("no", "yes") if n == 2 else tuple(f"c{k}" for k in range(n))
     return Model(Spec(2, "ill", classes, (9,) * n, columns, network, Recipe("given", {}), 1 if n == 2 else None))
 
@@ -54,23 +54,31 @@ def size(drawing):
 
 
 def test_a_rule_network_has_its_conditions_joins_and_exact_points():
-    drawing = model_of(CARD.network()).draw()
+    drawing = model_of(CARD).draw()
     assert {"age", "is south", "AND", "+31", "\N{MINUS SIGN}12.5", "start at \N{MINUS SIGN}7"} <= set(texts(drawing))
     assert dashed(drawing) == 1
     assert found(drawing, "title")[0].text == "How the model predicts ill = yes"
     assert "2 lines, drawn whole" in found(drawing, "desc")[0].text
 
 
+def test_labels_are_used_and_free_lines_for_blanks_are_left_out():
+    lines = (Line(Blank(0), (0, 99)), Line(OLD, (0, 31)), Line(SOUTH, (0, 5), 1), Line(Blank(1), (0, 8)))
+    drawing = model_of(Scorecard((0, 0), lines), (replace(COLUMNS[0], label="Age, years"), COLUMNS[1])).draw()
+    assert {"Age, years", "+31", "AND", "+8"} <= set(texts(drawing))
+    assert not {"age", "+99"} & set(texts(drawing))
+    assert "3 lines. The points for blanks are on the card." in drawing
+
+
 def test_points_stand_under_their_class():
-    card = Scorecard((1, 2, 3), (Line(OLD, None, (11, 0, 13)), Line(SOUTH, None, (0, 22, 0))))
-    xs = {text.text: float(text.get("x")) for text in found(model_of(card.network()).draw(), "text")}
+    card = Scorecard((1, 2, 3), (Line(OLD, (11, 0, 13)), Line(SOUTH, (0, 22, 0))))
+    xs = {text.text: float(text.get("x")) for text in found(model_of(card).draw(), "text")}
     assert xs["c0"] < xs["+11"] < xs["c1"] < xs["+22"] < xs["c2"] < xs["+13"]
 
 
 @pytest.mark.parametrize(("condition", "rises"), [(OLD, True), (Step(0, 50, above=False), False)])
 def test_a_plot_goes_the_way_of_its_condition(condition, rises):
-    card = Scorecard((0, 0), (Line(condition, None, (0, 5)),))
-    (plot,) = found(model_of(card.network()).draw(), "polyline")
+    card = Scorecard((0, 0), (Line(condition, (0, 5)),))
+    (plot,) = found(model_of(card).draw(), "polyline")
     ys = [float(point.split(",")[1]) for point in plot.get("points").split()]
     assert (ys[-1] < ys[0]) == rises
 
@@ -86,8 +94,8 @@ def test_layers_run_from_symptoms_to_classes():
 @pytest.mark.parametrize(
     "network",
     [
-        Scorecard((0, 4), ()).network(),
-        Scorecard((0, 4, 1), ()).network(),
+        Scorecard((0, 4), ()),
+        Scorecard((0, 4, 1), ()),
         Network((Unit((), activation="tanh"), weighted_sum([])), (0, 1)),
         Network((SOUTH, Number(0)), (0, 1)),
         Network((SOUTH, Unit((0, 0), join="product")), (1, 1)),
@@ -97,7 +105,7 @@ def test_bare_networks_are_drawn(network):
     assert {"yes", "c1"} & set(texts(model_of(network).draw()))
 
 
-@pytest.mark.parametrize("network", [CARD.network(), LAYERS])
+@pytest.mark.parametrize("network", [CARD, LAYERS])
 def test_names_stay_text_and_nothing_refers_elsewhere(network):
     drawing = model_of(network, (replace(COLUMNS[0], name='<script>"\x00\ud800'), COLUMNS[1])).draw()
     assert '<script>"\\x00\\ud800' in texts(drawing)
@@ -152,8 +160,8 @@ def test_a_committee_shows_the_members_in_use_and_the_combiner():
 
 
 def test_a_long_page_is_cut_and_says_so():
-    card = Scorecard((0, 0), tuple(Line(Step(0, cut), None, (0, 1)) for cut in range(90)))
-    drawing = model_of(card.network()).draw()
+    card = Scorecard((0, 0), tuple(Line(Step(0, cut), (0, 1)) for cut in range(90)))
+    drawing = model_of(card).draw()
     assert texts(drawing).count("age") == 40
     assert "the first 40 of 90 lines" in drawing
 

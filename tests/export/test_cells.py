@@ -19,7 +19,7 @@ from pellucid.model import Model
 from pellucid.network.conditions import Category, Ramp, Step
 from pellucid.network.graph import Number
 from pellucid.network.summaries import Bins, Summaries, Summary
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.table.rounding import widened
 from pellucid.table.schema import Column
 
@@ -66,8 +66,8 @@ def in_onnx(model, cells):
 
 
 def card(column, *conditions):
-    lines = tuple(Line(condition, None, (0.0, 3.0 + 2 * k)) for k, condition in enumerate(conditions))
-    return model_of(Scorecard((0.0, -20.0), lines).network(), [column])
+    lines = tuple(Line(condition, (0.0, 3.0 + 2 * k)) for k, condition in enumerate(conditions))
+    return model_of(Scorecard((0.0, -20.0), lines), [column])
 
 
 def gauge(kind="number", **options):

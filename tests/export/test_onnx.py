@@ -8,12 +8,12 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from exportable import CASES, bench_model, hostile_model, model_of
+from exportable import CASES, bench_model, edited_model, hostile_model, model_of, on_the_cutoff
 
 from pellucid import PellucidError, RuleNetClassifier
 from pellucid.network.conditions import Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.table.schema import Column
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.errors.PellucidWarning")
@@ -37,7 +37,11 @@ def tensor(cells, kind):
 
 
 def assert_agrees(model, X):
-    labels, chances = run(model, X)
+    labels, chances, *totals = run(model, X)
+    assert len(totals) == len(model.spec.score_names)
+    if totals:
+        found = np.column_stack(totals) if model.spec.positive is None else totals[0]
+        np.testing.assert_allclose(found, model.points(X), rtol=0, atol=1e-9, strict=True)
     np.testing.assert_allclose(chances, model.predict_proba(X), rtol=0, atol=1e-9, strict=True)
     assert repr(labels.tolist()) == repr(model.predict(X).tolist())
 
@@ -67,10 +71,22 @@ def test_fitted_labels_and_spellings_come_back(labels):
     assert run(model, asked)[0][:5].tolist() == [labels[1]] * 4 + [labels[0]]
 
 
+@pytest.mark.parametrize(("n_classes", "names"), [(2, ["score"]), (3, ["score_a", "score_b", "score_c"])])
+def test_edited_cards_agree(n_classes, names):
+    model, X = edited_model(n_classes)
+    assert_agrees(model, X)
+    assert [output.name for output in model.to_onnx().graph.output] == ["label", "probabilities", *names]
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+def test_a_total_on_the_cutoff_is_flagged(positive):
+    assert_agrees(*on_the_cutoff(positive))
+
+
 def test_a_value_on_a_cut_is_below_it():
-    card = Scorecard((0.0, -20.0), (Line(Step(0, 0.012), None, (0.0, 40.0)),))
+    card = Scorecard((0.0, -20.0), (Line(Step(0, 0.012), (0.0, 40.0)),))
     X = pd.DataFrame({"x": [np.nextafter(0.012, 0), 0.012, np.nextafter(0.012, 1)]})
-    assert run(model_of(card.network(), [Column("x", "number")]), X)[0].tolist() == ["no", "no", "yes"]
+    assert run(model_of(card, [Column("x", "number")]), X)[0].tolist() == ["no", "no", "yes"]
 
 
 def test_the_graph_is_in_doubles_with_a_matrix_product_a_layer():
@@ -96,9 +112,10 @@ def test_constants_that_single_precision_would_lose_are_kept():
 
 @pytest.mark.parametrize("n_rows", [0, 1, 3])
 def test_a_model_with_no_rule_gives_the_base_rate_for_each_row(n_rows):
-    model = model_of(Scorecard((0.0, 20.0), ()).network(), [Column("id", "ignore"), Column("x", "number")])
-    labels, chances = run(model, pd.DataFrame({"x": np.zeros(n_rows)}))
+    model = model_of(Scorecard((0.0, 20.0), ()), [Column("id", "ignore"), Column("x", "number")])
+    labels, chances, totals = run(model, pd.DataFrame({"x": np.zeros(n_rows)}))
     assert labels.tolist() == ["yes"] * n_rows
+    assert totals.tolist() == [20] * n_rows
     np.testing.assert_allclose(chances, np.tile([1 / 3, 2 / 3], (n_rows, 1)))
 
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from exportable import CASES, NAMES, VALUES, bench_model, hostile_model, model_of
+from exportable import CASES, NAMES, VALUES, bench_model, edited_model, hostile_model, model_of, on_the_cutoff
 from msgspec.structs import replace
 
 from pellucid import RuleNetClassifier
@@ -21,7 +21,7 @@ from pellucid.model import Model
 from pellucid.network.activations import Knot, Piecewise
 from pellucid.network.conditions import Category, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.table.categories import match_levels
 from pellucid.table.schema import BLANK, UNSEEN, Column
 
@@ -46,11 +46,17 @@ def assert_agrees(model, X, rows=None):
     chances = [module["predict_proba"](row) for row in rows]
     assert repr(list(chances[0])) == repr(list(model.spec.classes))
     np.testing.assert_allclose([list(row.values()) for row in chances], model.predict_proba(X), rtol=0, atol=1e-9)
+    assert ("score" in module) == bool(model.spec.scorecard)
+    if model.spec.scorecard:
+        totals = [module["score"](row) for row in rows]
+        if model.spec.positive is None:
+            totals = [[total[label] for label in model.spec.classes] for total in totals]
+        np.testing.assert_allclose(totals, model.points(X), rtol=0, atol=1e-9)
     assert repr([module["predict"](row) for row in rows]) == repr(model.predict(X).tolist())
 
 
 def one_line(condition, column):
-    return model_of(Scorecard((0.0, -20.0), (Line(condition, None, (0.0, 40.0)),)).network(), [column])
+    return model_of(Scorecard((0.0, -20.0), (Line(condition, (0.0, 40.0)),)), [column])
 
 
 @pytest.mark.parametrize(("method", "table"), CASES)
@@ -86,6 +92,16 @@ def test_fitted_labels_and_merged_spellings_come_back(labels):
     assert [exported(model)["predict"]({"sex": sex}) for sex in ("Male ", "FEMALE")] == [labels[1], labels[0]]
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_edited_cards_agree(n_classes):
+    assert_agrees(*edited_model(n_classes))
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+def test_a_total_on_the_cutoff_is_flagged(positive):
+    assert_agrees(*on_the_cutoff(positive))
+
+
 def test_a_value_on_a_cut_is_below_it():
     predict = exported(one_line(Step(0, 0.012), Column("x", "number")))["predict"]
     assert [predict({"x": x}) for x in (np.nextafter(0.012, 0), 0.012, np.nextafter(0.012, 1))] == ["no", "no", "yes"]
@@ -101,13 +117,13 @@ def test_columns_go_by_name_and_absent_ones_are_named():
 
 
 def test_a_model_with_no_rule_gives_the_base_rate():
-    module = exported(model_of(Scorecard((0.0, 20.0), ()).network(), [Column("x", "number")]))
+    module = exported(model_of(Scorecard((0.0, 20.0), ()), [Column("x", "number")]))
     assert module["predict_proba"]({}) == pytest.approx({"no": 1 / 3, "yes": 2 / 3})
 
 
 @pytest.mark.parametrize("text", [*NAMES, *VALUES, "\rraise SystemExit", "\0\f\u2028", "coding: utf-16", "\ud800"])
 def test_names_stay_data(text):
-    network = Scorecard((0.0, -20.0), (Line(Category(0, (0,)), None, (0.0, 40.0), text),)).network()
+    network = Scorecard((0.0, -20.0), (Line(Category(0, (0,)), (0.0, 40.0), name=text),))
     model = model_of(network, [Column(text, "category", (f"<{text}>",))], ("other", text))
     assert exported(Model(replace(model.spec, target=text)))["predict"]({text: f"<{text}>"}) == text
 

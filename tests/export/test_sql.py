@@ -10,18 +10,16 @@ import psycopg
 import pytest
 import sqlglot
 from databases import DIALECTS, database
-from exportable import CASES, bench_model, hostile_model, model_of
-from msgspec.structs import replace
+from exportable import CASES, bench_model, edited_model, hostile_model, model_of, on_the_cutoff
 from tables import mixed_table
 
 from pellucid import RuleNetClassifier
 from pellucid.cli import main
 from pellucid.errors import PellucidError
-from pellucid.model import Model
 from pellucid.network.activations import Knot, Piecewise
 from pellucid.network.conditions import Category, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
 from pellucid.table.schema import Column
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.errors.PellucidWarning")
@@ -37,14 +35,15 @@ def db(request):
 def agree(db, model, X, types=None):
     db.load(X, types=types)
     found = db.score(model)
-    np.testing.assert_allclose(found.iloc[:, 1:].to_numpy(float), model.predict_proba(X), rtol=0, atol=1e-9)
+    expected = np.column_stack([model.predict_proba(X), *([model.points(X)] if model.spec.scorecard else [])])
+    np.testing.assert_allclose(found.iloc[:, 1:].to_numpy(float), expected, rtol=0, atol=1e-9)
     assert found.prediction.tolist() == model.predict(X).tolist()
     return found
 
 
 def lines_model(columns, *conditions, **options):
-    lines = tuple(Line(condition, None, (0.0, 7.0 * 2**k)) for k, condition in enumerate(conditions))
-    return model_of(Scorecard((0.0, -5.0), lines).network(), columns, **options)
+    lines = tuple(Line(condition, (0.0, 7.0 * 2**k)) for k, condition in enumerate(conditions))
+    return model_of(Scorecard((0.0, -5.0), lines), columns, **options)
 
 
 def over(cut, kind="number", name="x", **options):
@@ -97,15 +96,34 @@ def test_reasons_are_those_of_explain(db, n_classes):
 @pytest.mark.parametrize("seed", range(0, 24, 2))
 def test_reasons_with_ties_and_awkward_names(db, seed):
     model, X = hostile_model(seed)
-    same_reasons(db, Model(replace(model.spec, line_rows=((0.5,) * len(model.classes_),) * 10)), X, 3)
+    same_reasons(db, model, X, 3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_edited_card_gives_its_labels_texts_and_codes(db, n_classes):
+    model, X = edited_model(n_classes)
+    agree(db, model, X)
+    found = same_reasons(db, model, X, 9)
+    assert found.columns.tolist() == model.explain(X, 9).columns.tolist()
+    assert {"Age, years", "Visits: it's code -7", "Grade: it's blank"} <= set(found.filter(like="reason").stack())
+    assert found.code_1.nunique() > 3
+    same_reasons(db, model, X, 2, outcome="a")
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+def test_a_total_on_the_cutoff_is_flagged(db, positive):
+    agree(db, *on_the_cutoff(positive))
 
 
 def same_reasons(db, model, X, n_reasons, outcome=None):
     db.load(X)
     found, expected = db.score(model, reasons=n_reasons, outcome=outcome), model.explain(X, n_reasons, outcome)
-    for name, points in ((f"reason_{k}", f"points_{k}") for k in range(1, n_reasons + 1)):
-        assert found[name].fillna("").tolist() == expected[name].astype(object).fillna("").tolist()
-        np.testing.assert_allclose(found[points].to_numpy(float), expected[points], rtol=0, atol=2e-9)
+    texts, points = (expected.filter(regex=rf"^({kind})_\d+$").columns for kind in ("reason|code", "points"))
+    assert len(found.columns) == len(expected.columns)
+    for name in texts:
+        assert found[name].astype(object).fillna("").tolist() == expected[name].astype(object).fillna("").tolist()
+    np.testing.assert_allclose(found[points].to_numpy(float), expected[points], rtol=0, atol=2e-9)
+    return found
 
 
 def test_cuts_and_their_neighbouring_doubles(db):
@@ -240,7 +258,7 @@ def test_a_rule_network_reads_like_its_page():
 @pytest.mark.parametrize("dialect", ["spark", "bigquery", "snowflake", "mysql"])
 def test_other_dialects_parse(dialect):
     query = sqlglot.parse_one(RuleNetClassifier().fit(*mixed_table()).to_sql("a.b", dialect, reasons=1), dialect)
-    assert query.named_selects == ["prediction", "p_a", "p_b", "reason_1", "points_1"]
+    assert query.named_selects == ["prediction", "p_a", "p_b", "score", "reason_1", "points_1"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from exportable import graded_table
 from scipy.stats import ks_2samp
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
@@ -10,9 +11,11 @@ from tables import mixed_table
 
 import pellucid
 from pellucid import PellucidError, RuleNetClassifier
+from pellucid.methods.replay import estimator_of
 from pellucid.review.findings import review
 from pellucid.review.intervals import measures
 from pellucid.review.validation import Study, held_out
+from pellucid.scorecard.blocks import blocks_of
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,7 @@ def test_curves(tested):
 
 def test_lines_groups_effects_price_and_stability(tested):
     model, (X, y), findings = tested
-    np.testing.assert_allclose([line.test.rows for line in findings.lines], model.syndromes(X).sum())
+    assert [sum(line.rows) for line in findings.tested.lines] == (model.syndromes(X) > 0).sum().tolist()
     south = next(group for group in findings.groups if group.name == "south")
     assert south.measures["accuracy"].value == pytest.approx(
         model.score(X[X.region == "south"], y[X.region == "south"])
@@ -62,6 +65,9 @@ def test_lines_groups_effects_price_and_stability(tested):
     assert findings.price.rule_networks[0][1] + 0.1 < findings.price.rule_networks[-1][1]
     assert findings.price.baselines["gradient boosting"] > findings.price.baselines["logistic regression"] > 0.75
     assert findings.stability.columns["age"] == 1
+    blocks = blocks_of(model.spec.scorecard, model.spec.columns)
+    shares = {(b.guard, X.columns[b.column]): share for b, share in zip(blocks, findings.stability.blocks, strict=True)}
+    assert shares[(), "age"] == shares[(), "region"] == 1
     assert 0 < findings.stability.median_spread < findings.stability.high_spread
     assert findings.hardest.equals(model.hard_examples(X, y))
 
@@ -109,6 +115,35 @@ def test_no_training_figure_passes_as_held_out(tmp_path):
     with pytest.raises(PellucidError, match="row weights"):
         review(RuleNetClassifier().fit(X, y, X.index % 3), X, y)
     assert review(model.drop_line(1), X, y, test=test).stability is None
+
+
+def test_folds_keep_the_order_the_labels_and_a_score_cutoff():
+    X, y = graded_table()
+    model = RuleNetClassifier(labels={"grade": "Grade"}, monotone={"grade": 1}, positive="b").fit(X, y)
+    model, as_text = model.with_cutoff(score=17), X.astype({"grade": "str"})  # as a file gives it
+    study = Study.of(model, as_text, y)
+    jobs = [(np.arange(500), None, study.table[500:])]
+    ((spec, _),) = study.run(estimator_of(model, False), model.spec.recipe.edits, jobs, 1, 1, "")
+    grade = spec.columns[X.columns.get_loc("grade")]
+    assert (grade.levels, grade.ordered, grade.label) == (("poor", "fair", "good", "fine"), True, "Grade")
+    assert spec.cutoff_score == 17
+    assert held_out(model, as_text, y).scores == held_out(model, X, y).scores
+
+
+def test_an_edited_card_is_reviewed_and_monitored_on_its_own_figures():
+    (X, y), test = mixed_table(n_rows=400), mixed_table(1, 300)
+    model = RuleNetClassifier(3).fit(X, y)
+    added = {"column": "noise", "values": ["up to 0", "over 0", "blank"], "points": [0, 90, 0], "points_to": [0, 90, 0]}
+    edited = model.with_card(pd.concat([model.card(), pd.DataFrame(added)], ignore_index=True))
+    findings = review(edited, X, y, test=test)
+    assert findings.measures["AUC"].value == pytest.approx(metrics.roc_auc_score(test[1], edited.points(test[0])))
+    assert (findings.price, findings.stability) == (None, None)
+    assert pellucid.Model(findings.spec).card().query("column == 'noise'").rows.tolist()[1] == (X.noise > 0).sum()
+    assert findings.spec.scorecard.totals[1] == np.ceil(edited.points(X).max())
+    with pytest.raises(PellucidError, match="is the training table"):
+        review(edited, X, y, test=(X, y))
+    drift = pellucid.monitor(edited, test[0])
+    assert not drift.scores and drift.notes[-1].endswith("in training: noise.")
 
 
 def test_pure_noise_and_more_classes():

@@ -37,8 +37,22 @@ def test_a_report_is_text_and_a_file(fitted, tmp_path):
     page = pellucid.report(*fitted, path=tmp_path / "report.html", **QUICK)
     assert (tmp_path / "report.html").read_text("utf-8") == page == pickle.loads(pickle.dumps(page))
     assert f"<b>{page.findings.measures['AUC'].value:.3f}</b>" in page
-    assert "of training rows" in page and "Test rows" not in page
+    assert "of training rows" in page and "test rows" not in page
     assert len(repr(page)) < 100
+
+
+def test_the_card_has_its_labels_test_counts_and_score_cutoff():
+    (X, y), test = mixed_table(n_rows=300), mixed_table(1, 200)
+    model = pellucid.RuleNetClassifier(5, labels={"region": "Where <from>"}).fit(X, y).with_cutoff(score=17)
+    page = pellucid.report(model, X, y, test=test, n_refits=0)
+    card = page.partition('<table class="card">')[2].partition("</table>")[0]
+    rows = [re.findall(r"<td[^>]*>([^<]*)", row) for row in card.split("<tr>")[2:] if "<td" in row]
+    assert [row[0].strip() for row in rows] == [row.text for row in model.rules().rows]
+    assert "Where &lt;from&gt;" in card
+    south = next(row for row in rows if row[0] == "south")
+    assert [south[2], south[4]] == [str((table.region == "south").sum()) for table in (X, test[0])]
+    assert "a total of 17 or more" in page
+    assert not re.findall(r"\d\.\d{7}", re.sub(r"(?s)<script>.*|<[^>]*>", " ", page))
 
 
 def test_no_row_is_shown_unless_asked_for(fitted):
@@ -53,7 +67,7 @@ def test_a_model_that_cannot_be_replayed_is_judged_on_a_test_table_only(fitted):
     with pytest.raises(pellucid.PellucidError, match="test table only"):
         pellucid.report(model.drop_line(1), X, y)
     page = pellucid.report(model.drop_line(1), X, y, test=mixed_table(1, 200))
-    assert "Tested on 200 rows" in page and "Test rows" in page and page.count("Not measured") == 2
+    assert "Tested on 200 rows" in page and "test rows" in page and page.count("Not measured") == 2
 
 
 @pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")

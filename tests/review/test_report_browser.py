@@ -91,7 +91,20 @@ def test_the_form_gives_what_the_model_gives(opened, name):
     assert list(predictions) == model.predict(rows).tolist()
 
 
-def test_the_lines_that_apply_add_up_to_the_chance(opened):
+@pytest.mark.parametrize("name", ["two", "seven", "dates", "markup"])
+def test_the_form_picks_the_rows_that_the_account_does(opened, name):
+    (model, _, rows), page = case(name), opened(name)
+    read = "rows => rows.map(row => [...row.querySelectorAll('td')].map(cell => cell.textContent))"
+    for k, row in enumerate(rows[:20].itertuples(index=False)):
+        page.evaluate(FILL, {str(column): typed(row[column], name) for column in model.spec.network.columns})
+        shown = page.locator("[data-block]:not(.off)").evaluate_all(read)
+        account = model.explain_row(rows[k : k + 1]).to_frame()[1:-1]
+        assert [cells[0] for cells in shown] == account.row.tolist()
+        points = [list(map(float, cells[1:])) for cells in shown]
+        np.testing.assert_allclose(points, account.filter(like="points"), rtol=0, atol=0.0051)
+
+
+def test_the_rows_that_apply_add_up_to_the_chance(opened):
     page = opened("two")
     points = [float(text or 0) for text in page.locator("[data-points]").all_text_contents()]
     assert float(page.text_content("[data-total]")) == pytest.approx(sum(points), abs=0.05)

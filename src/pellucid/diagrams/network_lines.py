@@ -1,7 +1,9 @@
-"""A rule network drawn as its page: a row for each line, with its condition, its AND and its points."""
+"""A rule network drawn as its IF lines: a row for each line, with its condition, its AND and its points."""
 
 from dataclasses import replace
 from itertools import accumulate
+
+from msgspec import structs
 
 from pellucid.diagrams import svg
 from pellucid.diagrams.network_parts import (
@@ -28,7 +30,7 @@ _TOP, _GAP, _STEP, _FAN = 22, 9, 62, 130
 
 
 def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
-    card = replace(whole, lines=whole.lines[:MAX_LINES])
+    card = _drawn_part(whole)
     scored = spec.scored
     shown, alone = scored[:MAX_CLASSES], len(scored) == 1
     classes = [
@@ -53,6 +55,14 @@ def lines_figure(spec: Spec, whole: Scorecard) -> Figure:
     parts = [*wires, *joins, *(box.drawn(0, y, edge) for box, y in zip(boxes, ys, strict=True))]
     parts += [heading("Conditions", 0)] if boxes else []
     return Figure(parts, width, bottom, _extent(whole, len(scored)), _key(card, spec.positive if alone else None))
+
+
+def _drawn_part(card: Scorecard) -> Scorecard:
+    """The first lines, without those that only give blanks their points."""
+    kept = [index for index in range(len(card.lines)) if index not in card.free_lines][:MAX_LINES]
+    place: dict[int | None, int] = {old: new for new, old in enumerate(kept)}
+    lines = tuple(structs.replace(card.lines[k], parent=place.get(card.lines[k].parent)) for k in kept)
+    return Scorecard(card.start, lines, card.points_to_double)
 
 
 def _points(value: float) -> str:
@@ -114,14 +124,16 @@ def _grid(
 def _extent(card: Scorecard, n_scored: int) -> str:
     if not card.lines:
         return "No rule found: every row gets the base rate."
+    n_lines = len(card.lines) - len(card.free_lines)
+    blanks = " The points for blanks are on the card." * bool(card.free_lines)
     cuts = [
         f"the first {most} of {count:,} {what}"
-        for most, count, what in ((MAX_LINES, len(card.lines), "lines"), (MAX_CLASSES, n_scored, "classes"))
+        for most, count, what in ((MAX_LINES, n_lines, "lines"), (MAX_CLASSES, n_scored, "classes"))
         if count > most
     ]
     if cuts:
-        return f"A summary: {' and '.join(cuts)}. The rules give them all."
-    return f"A rule network of {counted(len(card.lines), 'line')}, drawn whole."
+        return f"A summary: {' and '.join(cuts)}. The rules give them all.{blanks}"
+    return f"A rule network of {counted(n_lines, 'line')}{'.' if blanks else ', drawn whole.'}{blanks}"
 
 
 def _key(card: Scorecard, alone: int | None) -> str:

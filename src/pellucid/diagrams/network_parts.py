@@ -14,6 +14,7 @@ from pellucid.network.activations import Activation, Piecewise
 from pellucid.network.conditions import Condition, Ramp, Step
 from pellucid.network.scoring import activated
 from pellucid.rules import wording
+from pellucid.rules.cells import label_of
 from pellucid.table.schema import Column
 
 Point = tuple[float, float]
@@ -77,10 +78,10 @@ class Box:
 
 
 def condition_box(condition: Condition, columns: tuple[Column, ...], name: str = "") -> Box:
-    column = columns[condition.column].name
-    test = wording.condition_text(condition, columns).removeprefix(f"{column} ")
+    column = columns[condition.column]
+    test = wording.condition_text(condition, columns).removeprefix(f"{column.name} ")
     shape: Activation = condition.activation if isinstance(condition, Step | Ramp) else "identity"
-    return Box(name, (column, test), shape) if name else Box(column, (test,), shape)
+    return Box(name, (label_of(column), test), shape) if name else Box(label_of(column), (test,), shape)
 
 
 def wrapped(content: str, room: float, most_lines: int) -> list[str]:

@@ -1,9 +1,11 @@
 """A model as one JavaScript function, for the report's what-if form. It holds none of the user's text."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from pellucid.export.source import TEST, Code, SourceBackend
-from pellucid.network.evaluation import Relation, evaluate, probabilities, winner
+from pellucid.network.conditions import Condition
+from pellucid.network.evaluation import Relation, evaluate, probabilities, read, winner
 from pellucid.spec import Spec
 from pellucid.table.schema import BLANK
 
@@ -31,10 +33,11 @@ class JavaScriptBackend(SourceBackend):
         return "===" if relation == "==" else relation
 
 
-def to_javascript(spec: Spec, watched: Sequence[int] = ()) -> str:
+def to_javascript(spec: Spec, watched: Sequence[int] = (), questions: Sequence[Sequence[Condition]] = ()) -> str:
     """Give the source of `score(cells)`, where `cells` maps a column's index to its number or level.
 
-    It returns the classes' `scores` and `chances`, the `winner`'s index, and the `signals` of the watched nodes.
+    It returns the classes' `scores` and `chances`, the `winner`'s index, the `signals` of the watched nodes, and
+    `answers`: for each question, 1 where all its conditions hold.
     """
     backend = JavaScriptBackend(spec.columns)
     signals = evaluate(spec.network, backend)
@@ -44,6 +47,7 @@ def to_javascript(spec: Spec, watched: Sequence[int] = ()) -> str:
         "chances": _array(probabilities(scores, spec.network.scale, backend)),
         "winner": winner(scores, spec.handicaps, backend).text,
         "signals": _array([signals[node] for node in watched]),
+        "answers": _array([reduce(backend.multiply, [read(test, backend) for test in tests]) for tests in questions]),
     }
     body = [f"const {backend.variable(column)} = cells[{column}];" for column in spec.network.columns]
     body += [f"const {step.name} = {step.expression};" for step in backend.steps]

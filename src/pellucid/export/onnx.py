@@ -142,7 +142,7 @@ class OnnxBackend(Backend[str]):
 
 
 def to_onnx(spec: Spec) -> "ModelProto":
-    """Give a model with an input for each column that is used, and the outputs `label` and `probabilities`."""
+    """Give a model with an input for each column that is used. It gives `label`, `probabilities` and any totals."""
     # A model with no rule still needs one column, to count the rows.
     used = spec.network.columns or [next((k for k, c in enumerate(spec.columns) if c.kind != "ignore"), 0)]
     backend = OnnxBackend(spec.columns, used)
@@ -170,11 +170,17 @@ def _outputs(spec: Spec, backend: OnnxBackend) -> list[Any]:
     labels = np.array(spec.classes)
     if labels.dtype.kind not in "biuf":
         labels = np.array([str(label) for label in spec.classes], object)
-    flat = backend.apply("Squeeze", index, backend.constant([1], np.int64))
+    axis = backend.constant([1], np.int64)
+    flat = backend.apply("Squeeze", index, axis)
+    totals = {name: backend.apply("Squeeze", scores[k], axis) for name, k in spec.score_names.items()}
     label = backend.apply("Gather", backend.constant(labels, labels.dtype), flat)
     return [
         backend.declared(backend.output("label", label), labels.dtype, ["rows"], "The predicted class."),
         backend.declared(
             backend.output("probabilities", chances), np.float64, ["rows", len(labels)], "The chance of each class."
+        ),
+        *(
+            backend.declared(backend.output(name, total), np.float64, ["rows"], "The total on the card.")
+            for name, total in totals.items()
         ),
     ]

@@ -70,10 +70,10 @@ class PythonBackend(SourceBackend):
 
 
 def to_python(spec: Spec) -> str:
-    """Give the source of a module with `predict_proba(row)` and `predict(row)`."""
+    """Give the source of a module with `predict_proba(row)`, `predict(row)` and, for a card, `score(row)`."""
     used = {index: spec.columns[index] for index in spec.network.columns}
     head = [_OPENING, *_page(spec), _IMPORTS, _constants(spec, used.values())]
-    parts = ["\n\n".join(head), _predict_proba(spec), _predict(spec), _scores(spec), *_reading(used)]
+    parts = ["\n\n".join(head), _predict_proba(spec), _predict(spec), *_score(spec), _scores(spec), *_reading(used)]
     return "\n\n\n".join(parts) + "\n"
 
 
@@ -99,6 +99,16 @@ def _predict(spec: Spec) -> str:
     index = winner(scores, spec.handicaps, backend)
     body = [first, *_assignments(backend.steps, {}), f"return CLASSES[int({index.text})]"]
     return _function("predict(row: dict)", "Give the likeliest class, or the one that the model's cut-off picks.", body)
+
+
+def _score(spec: Spec) -> list[str]:
+    if not spec.score_names:
+        return []
+    if spec.positive is None:
+        body = ["return dict(zip(CLASSES, scores(row)))"]
+        return [_function("score(row: dict) -> dict", "Give each class's total on the card.", body)]
+    body = [f"return scores(row)[{spec.positive}]"]
+    return [_function("score(row: dict) -> float", "Give the total on the card.", body)]
 
 
 def _from_scores(spec: Spec) -> tuple[PythonBackend, list[Code], str]:

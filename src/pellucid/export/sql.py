@@ -34,7 +34,7 @@ def to_sql(
     reasons: int = 0,
     outcome: object = None,
 ) -> str:
-    """Write a SELECT that gives the key columns, `prediction`, `p_<class>`, and any reasons."""
+    """Write a SELECT that gives the key columns, `prediction`, `p_<class>`, a card's `score`, and any reasons."""
     engine, card = dialect_named(dialect), spec.scorecard
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
     _check_reasons(reasons, card)
@@ -58,7 +58,8 @@ def to_sql(
         explained = reason_columns(backend, spec, card, shares, rivals, reasons)
     chances = probabilities(scores, spec.network.scale, backend)
     results = {"prediction": backend.pick(predicted, [_label(label, engine) for label in spec.classes])}
-    results |= {f"p_{label}": chance for label, chance in zip(spec.classes, chances, strict=True)} | explained
+    results |= {f"p_{label}": chance for label, chance in zip(spec.classes, chances, strict=True)}
+    results |= {name: scores[k] for name, k in spec.score_names.items()} | explained
     comments = f"Pellucid {spec.recipe.method} model of {title(spec)}", decision(spec)
     return "".join(f"-- {printable(line)}\n" for line in comments) + query.select(_with_keys(carried, results))
 

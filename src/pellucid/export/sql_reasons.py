@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pellucid.export.sql_backend import SqlBackend, call
 from pellucid.export.sql_query import Sql, composed
 from pellucid.network.evaluation import winner
-from pellucid.rules.reasons import DECIMALS, Group, reason_groups
+from pellucid.rules.reasons import DECIMALS, Group, has_codes, reason_groups, wording_index
 from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 
 _LOWEST = -1e300
+_NO_TEXT = Sql("CAST(NULL AS TEXT)")
 
 
 def runner_up(backend: SqlBackend, scores: Sequence[Sql], predicted: Sql) -> Sql:
@@ -22,26 +23,49 @@ def runner_up(backend: SqlBackend, scores: Sequence[Sql], predicted: Sql) -> Sql
 def reason_columns(
     backend: SqlBackend, spec: Spec, card: Scorecard, shares: Sequence[Sql], rivals: tuple[Sql, Sql], n_reasons: int
 ) -> dict[str, Sql]:
-    """Give `reason_1`, `points_1` and so on. The rivals are the indices of the predicted class and the runner-up."""
+    """Give `reason_1`, `points_1`, any `code_1`, and so on. The rivals are the predicted class and the runner-up."""
     groups = reason_groups(spec, card)
     pushes = backend.query.stage(
         "pushes", [(f"push of {g.name}", _push(backend, card, g, shares, rivals)) for g in groups]
     )
-    names = [Sql(backend.dialect.string(group.name)) for group in groups]
+    texts, codes = _wordings(backend, groups, shares)
     columns: dict[str, Sql] = {}
     left = pushes
     for rank in range(1, n_reasons + 1):
-        name, points = Sql("CAST(NULL AS TEXT)"), Sql("CAST(NULL AS DOUBLE PRECISION)")
+        text, code, points = _NO_TEXT, _NO_TEXT, Sql("CAST(NULL AS DOUBLE PRECISION)")
         if rank <= len(groups):
             (best,) = backend.keep({f"best push {rank}": backend.maximum([*left, backend.add([])])})
             firsts = " ".join(f"WHEN {push.text} THEN {k}" for k, push in enumerate(left))
             first = composed(f"CASE {best.text} WHEN 0 THEN -1 {firsts} END", [best, *left])
             (chosen,) = backend.keep({f"chosen {rank}": first})
-            name, points = backend.pick(chosen, names), call("NULLIF", best, Sql("0"))
+            text, code, points = (
+                backend.pick(chosen, texts),
+                backend.pick(chosen, codes),
+                call("NULLIF", best, Sql("0")),
+            )
             rest = (backend.choose(backend.compare(chosen, "==", k), 0.0, push) for k, push in enumerate(left))
             left = backend.query.stage(f"rest_{rank}", [(f"rest {rank}.{k}", push) for k, push in enumerate(rest, 1)])
-        columns |= {f"reason_{rank}": name, f"points_{rank}": points}
+        columns |= {f"reason_{rank}": text, f"points_{rank}": points}
+        columns |= {f"code_{rank}": code} if has_codes(groups) else {}
     return columns
+
+
+def _wordings(backend: SqlBackend, groups: Sequence[Group], shares: Sequence[Sql]) -> tuple[list[Sql], list[Sql]]:
+    """Each group's text and code. Those that vary from row to row get a column, so that they are written once."""
+
+    def literal(text: str) -> Sql:
+        return Sql(backend.dialect.string(text)) if text else _NO_TEXT
+
+    def chosen(what: str, options: list[list[str]]) -> list[Sql]:
+        varying = [k for k, own in enumerate(options) if len(set(own)) > 1]
+        picks = ((f"{what} of {groups[k].name}", backend.pick(places[k], [*map(literal, options[k])])) for k in varying)
+        staged = dict(zip(varying, backend.query.stage(f"{what}s", picks), strict=True))
+        return [staged.get(k, literal(own[0])) for k, own in enumerate(options)]
+
+    indices = [(f"wording of {group.name}", wording_index(group, shares, backend)) for group in groups]
+    places = backend.query.stage("wordings", indices)
+    texts = chosen("text", [[wording.text for wording in group.wordings] for group in groups])
+    return texts, chosen("code", [[wording.code for wording in group.wordings] for group in groups])
 
 
 def _push(backend: SqlBackend, card: Scorecard, group: Group, shares: Sequence[Sql], rivals: tuple[Sql, Sql]) -> Sql:

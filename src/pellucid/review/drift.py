@@ -122,11 +122,16 @@ class Watch:
         if not 0 < alpha < 1:
             raise PellucidError(f"alpha is a chance between 0 and 1, such as 0.01; got {alpha}.")
         self.spec, self.threshold, self.alpha = spec, threshold, alpha
-        self.summaries = spec.summaries.of(spec.network.columns)
+        # An edited card may have blocks on columns whose training rows were never counted.
+        known = {summary.column for summary in spec.summaries.columns} if spec.scorecard else spec.network.columns
+        self.uncounted = [spec.columns[column].name for column in spec.network.columns if column not in known]
+        self.summaries = spec.summaries.of([column for column in spec.network.columns if column in known])
         # With two classes, one chance tells the other.
         self.chances = {k: bins for k, bins in enumerate(spec.summaries.chances) if spec.positive in (None, k)}
         all_bins = (*self.chances.values(), *(summary.bins for summary in self.summaries))
         self.counts = [np.zeros(_KNOWN + len(bins.shares)) for bins in all_bins]
+        if self.uncounted and not self.counts:
+            raise PellucidError("The model has no counts of its training rows. Give them to with_card, or refit it.")
         self.outcomes = _Outcomes(spec)
         self.n_rows, self.weight, self.squared_weight = 0, 0.0, 0.0
 
@@ -157,6 +162,8 @@ class Watch:
         performance, notes = self.outcomes.result(), []
         if not n_scores:
             notes.append("The score is not checked: the model was edited, and lost the spread of its training chances.")
+        if self.uncounted:
+            notes.append(f"Not checked, as the model has no counts of them in training: {', '.join(self.uncounted)}.")
         return Drift(
             self.n_rows, self.threshold, self.alpha, checks[:n_scores], checks[n_scores:], performance, tuple(notes)
         )

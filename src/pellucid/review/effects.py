@@ -1,4 +1,4 @@
-"""What each line and each column does."""
+"""What each column does."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,6 @@ from pellucid.network import scoring
 from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Number
 from pellucid.network.summaries import Summary
-from pellucid.scorecard.counting import tallied
 from pellucid.spec import Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import BLANK, UNSEEN, Table
@@ -21,25 +20,6 @@ ROWS = 300
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """A line on some rows, counted by its share. The tuples have an entry for each class."""
-
-    rows: float
-    rates: tuple[float, ...]
-    odds_ratios: tuple[float, ...]  # of the class within the line against outside it, with no other line held fixed
-
-
-@dataclass(frozen=True)
-class LineFigures:
-    text: str
-    depth: int
-    points: tuple[float, ...]
-    odds_factors: tuple[float, ...]  # what the line's points multiply each class's odds by
-    training: Coverage
-    test: Coverage | None
-
-
-@dataclass(frozen=True)
 class Effect:
     """The mean chance of each class when every row is given one value in a column."""
 
@@ -48,32 +28,6 @@ class Effect:
     values: tuple[float, ...] | tuple[str, ...]  # a date is its days since 1970
     chances: Floats  # (n_values, n_classes)
     blank: Floats  # (n_classes,)
-
-
-def line_figures(spec: Spec, texts: list[str], test: Examples | None) -> list[LineFigures]:
-    if (card := spec.scorecard) is None:
-        return []
-    tested = [_coverage(line.rows, test.class_weights) for line in tallied(card, test, None).lines] if test else []
-    return [
-        LineFigures(
-            text=texts[index],
-            depth=len(card.paths[index]) - 1,
-            points=line.points,
-            odds_factors=tuple(np.exp(np.multiply(line.points, spec.network.scale).clip(-700, 700)).tolist()),
-            training=_coverage(line.rows or (0.0,) * len(spec.classes), np.array(spec.class_rows)),
-            test=tested[index] if test else None,
-        )
-        for index, line in enumerate(card.lines)
-    ]
-
-
-def _coverage(counts: tuple[float, ...], totals: Floats) -> Coverage:
-    inside = np.array(counts)
-    outside = (totals - inside).clip(0)
-    # Half a row in each cell keeps the ratio finite.
-    odds = [(side + 0.5) / (side.sum() - side + 0.5) for side in (inside, outside)]
-    rates = inside / inside.sum() if inside.sum() else inside + np.nan
-    return Coverage(float(inside.sum()), tuple(rates.tolist()), tuple((odds[0] / odds[1]).tolist()))
 
 
 def column_effects(spec: Spec, examples: Examples, rng: np.random.Generator) -> list[Effect]:

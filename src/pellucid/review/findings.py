@@ -14,14 +14,17 @@ from pellucid.errors import PellucidError
 from pellucid.methods.registry import estimator_for
 from pellucid.methods.replay import estimator_of
 from pellucid.model import Model
+from pellucid.model.card_edits import recounted
 from pellucid.model.mistakes import hardest_rows
 from pellucid.review import splits
 from pellucid.review.baselines import BASELINES
 from pellucid.review.curves import Curves, curves_of
-from pellucid.review.effects import Effect, LineFigures, column_effects, line_figures
+from pellucid.review.effects import Effect, column_effects
 from pellucid.review.intervals import Estimate, measures, subset
 from pellucid.review.stability import Stability, stability
 from pellucid.review.validation import Study, Validation, on_test
+from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.counting import tallied
 from pellucid.spec import Spec
 from pellucid.table.cells import as_texts
 from pellucid.table.encoding import locate
@@ -62,7 +65,7 @@ class Findings:
     measures: dict[str, Estimate]
     confusion: Floats  # true class by predicted class, in the order of validation.classes
     curves: list[Curves]  # for the positive class, or for each of more than two
-    lines: list[LineFigures]  # of a rule network
+    tested: Scorecard | None  # a rule network's card with the counts of the test table
     effects: list[Effect]
     price: Price | None  # None, like `stability`, where the procedure cannot be repeated
     stability: Stability | None
@@ -116,13 +119,19 @@ def review(
     except PellucidError:
         if test is None:
             raise
-    if estimator is not None and not np.allclose(examples.class_weights, spec.class_rows):
+    is_training = np.allclose(examples.class_weights, spec.class_rows)
+    if not is_training and (estimator is not None or len(spec.summaries.columns) < len(spec.network.columns)):
         raise PellucidError(
             f"The model was fitted on {sum(spec.class_rows):,.0f} rows, and these {examples.class_weights.sum():,.0f} "
             "are not the same. Give its training table, and new rows as test=(X, y) or --test FILE."
         )
+    if is_training and spec.scorecard and not spec.summaries.chances:
+        # An edit has dropped the counts that were no longer true, and these rows give the new ones.
+        spec = recounted(spec, examples)
+        reading = spec.columns, spec.network.columns, spec.classes
+        examples = read_examples(X, y, sample_weight, *reading)
     found = study.validate(estimator, n_jobs, spec.recipe.edits) if test is None else on_test(spec, *test)
-    n_classes = len(spec.classes)
+    card, n_classes = spec.scorecard, len(spec.classes)
     shown = range(n_classes) if spec.positive is None else [spec.positive]
     repeatable = estimator is not None and n_refits > 1
     return Findings(
@@ -131,11 +140,7 @@ def review(
         measures=measures(found),
         confusion=_confusion(found),
         curves=[curves_of(found, k, spec.cutoff) for k in shown],
-        lines=line_figures(
-            spec,
-            [line.text for line in model.rules()][1:],
-            None if test is None else read_examples(test[0], test[1], None, *reading),
-        ),
+        tested=tallied(card, read_examples(*test, None, *reading), spec.positive) if card and test else None,
         effects=column_effects(spec, examples, rng),
         price=None if estimator is None else _price(spec, study, estimator, n_jobs, rng),
         stability=stability(spec, study, estimator, n_refits, MAX_ROWS, n_jobs, rng) if repeatable else None,
@@ -157,7 +162,8 @@ def _confusion(found: Validation) -> Floats:
 def _price(spec: Spec, study: Study, estimator: Any, n_jobs: int | None, rng: np.random.Generator) -> Price:
     capped = study.capped(MAX_ROWS, rng)
     points: list[tuple[float, float]] = []
-    rules = clone(estimator) if spec.recipe.method == "rulenet" else estimator_for("rulenet")
+    has_budget = spec.scorecard and "max_conditions" in estimator.get_params()
+    rules = clone(estimator) if has_budget else estimator_for("rulenet")
     for budget in BUDGETS:
         found = capped.validate(rules.set_params(max_conditions=budget), n_jobs)
         if not points or found.size > points[-1][0]:

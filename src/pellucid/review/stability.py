@@ -1,15 +1,15 @@
 """How much of a model returns when it is fitted again on bootstrap samples."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pellucid.arrays import Floats, Ints
-from pellucid.network.conditions import Blank, Category, Code
 from pellucid.review.validation import Study
+from pellucid.scorecard.blocks import blocks_of
 from pellucid.spec import Spec
 
 PROBED_ROWS = 1_000
@@ -20,7 +20,7 @@ MAX_COLUMNS = 40
 class Stability:
     n_refits: int
     columns: dict[str, float]  # the share of refits that use each, the commonest first
-    lines: list[float]  # for each line, the share with a line on the same columns and categories, at any cut
+    blocks: list[float]  # for each block of a card, the share with a block on the same columns, at any cuts
     # A row's spread is the width of the middle 90% of its chances of the class that it most often gets.
     median_spread: float
     high_spread: float  # nine rows in ten have less
@@ -45,31 +45,24 @@ def stability(
     specs = [other for other, _ in fits if other is not None]
     columns = Counter(dict.fromkeys((spec.columns[column].name for column in spec.network.columns), 0))
     columns.update(other.columns[column].name for other in specs for column in other.network.columns)
-    returned = Counter(key for other in specs for key in set(_line_keys(other)))
+    returned = Counter(key for other in specs for key in {key for key, scores in _blocks(other) if scores})
     chances, answers = np.array([p.probabilities for _, p in fits]), np.array([p.predicted for _, p in fits])
     usual = np.eye(chances.shape[2])[answers].sum(axis=0).argmax(axis=1)
     spreads = np.ptp(np.quantile(chances[:, np.arange(len(usual)), usual], [0.05, 0.95], axis=0), axis=0)
     return Stability(
         n_refits=n_refits,
         columns={name: count / n_refits for name, count in columns.most_common(MAX_COLUMNS)},
-        lines=[returned[key] / n_refits for key in _line_keys(spec)],
+        blocks=[returned[key] / n_refits for key, _ in _blocks(spec)],
         median_spread=float(np.median(spreads)),
         high_spread=float(np.quantile(spreads, 0.9)),
         agreement=float((answers == usual).mean()),
     )
 
 
-def _line_keys(spec: Spec) -> list[Hashable]:
-    """Name each line by what it tests, whichever way round and in whatever order."""
+def _blocks(spec: Spec) -> Iterator[tuple[frozenset[str], bool]]:
+    """Name each block by its column and those that it stands under, and tell whether more than a free line scores."""
     if (card := spec.scorecard) is None:
-        return []
-    tests: list[Hashable] = []
-    for condition in (line.condition for line in card.lines):
-        column = spec.columns[condition.column]
-        if isinstance(condition, Category) and len(column.levels) + bool(column.unlisted) > 2:
-            tests.append((column.name, frozenset(column.levels[level] for level in condition.levels)))
-        elif isinstance(condition, Blank):
-            tests.append((column.name, None))
-        else:
-            tests.append((column.name, condition.code) if isinstance(condition, Code) else column.name)
-    return [frozenset(tests[card.paths.index(path[: k + 1])] for k in range(len(path))) for path in card.paths]
+        return
+    for block in blocks_of(card, spec.columns):
+        names = frozenset(spec.columns[test.column].name for test in card.paths[block.lines[0]])
+        yield names, any(any(card.lines[line].points) for line in block.lines if line not in card.free_lines)

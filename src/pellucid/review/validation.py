@@ -21,10 +21,13 @@ from pellucid.network import scoring
 from pellucid.network.summaries import summarize
 from pellucid.review import metrics, splits
 from pellucid.spec.model import Edit, Spec
-from pellucid.table.cells import as_texts
+from pellucid.table.categories import match_levels
+from pellucid.table.cells import Texts, as_texts
 from pellucid.table.encoding import ColumnReader, locate
+from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame
 from pellucid.table.labelled import class_codes, read_examples
+from pellucid.table.ordering import in_natural_order
 from pellucid.table.schema import Column
 from pellucid.table.target import Target, encode_target, find_label
 
@@ -83,7 +86,7 @@ class Prediction(NamedTuple):
 class Study:
     """A table and its split, on which several methods can be judged alike.
 
-    It takes from a fitted model only how the cells are read: each column's kind, date order and decimal mark.
+    It takes from a fitted model only how the cells are read: each column's kind, order and decimal mark.
     Categories, merged spellings, cuts, rules and points are learnt anew. Rows with a blank label or no weight take
     no part. Fits run through joblib, and warn of nothing, since the model's own fit already has.
     """
@@ -131,9 +134,7 @@ class Study:
             split = splits.by_time(splits.time_values(frame, column), time_by, groups, group_by)
         else:
             split = splits.by_folds(target.codes, groups, group_by, n_folds, random_state)
-        kinds = {
-            column.name: "exact" if column.exact else "ordered" if column.ordered else column.kind for column in columns
-        }
+        kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
         return cls(table, kinds, target, sample_weight is not None, groups, split, judged, rows, truth, weights)
 
     def capped(self, n_rows: int, rng: np.random.Generator) -> "Study":
@@ -220,11 +221,7 @@ def held_out(
 def on_test(spec: Spec, X: Any, y: Any) -> Validation:
     """Judge the model itself."""
     network, examples = spec.network, read_examples(X, y, None, spec.columns, spec.network.columns, spec.classes)
-    if (
-        network.columns
-        and tuple(examples.class_weights) == spec.class_rows
-        and [s.bins for s in summarize(network, examples).columns] == [s.bins for s in spec.summaries.columns]
-    ):
+    if _is_training(spec, examples):
         raise PellucidError("The test table is the training table, so it would flatter the model. Give other rows.")
     n_rows, rows = len(examples), np.flatnonzero(class_codes(y, spec.classes) >= 0)
     _, probabilities, predicted = scoring.decisions(network, examples.table, spec.handicaps)
@@ -241,6 +238,14 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
         summary=_tested(n_rows),
         size=Model(spec).n_conditions_,
     )
+
+
+def _is_training(spec: Spec, examples: Examples) -> bool:
+    """Go by the columns whose spread the model knows: an edit may have added others."""
+    known = {summary.column: summary.bins for summary in spec.summaries.columns}
+    if not known or tuple(examples.class_weights) != spec.class_rows:
+        return False
+    return all(known.get(found.column, found.bins) == found.bins for found in summarize(spec.network, examples).columns)
 
 
 def _tested(n_rows: int) -> str:
@@ -267,11 +272,21 @@ def _settled_cells(frame: Frame, position: int, column: Column) -> Any:
         return np.zeros(frame.n_rows, np.int8)
     if column.kind == "category":
         cells = as_texts(frame.cells(position))
-        return pd.Categorical(
-            cells.texts, list(dict.fromkeys(cells.texts)) if cells.ordered else None, cells.ordered
-        ).take(cells.codes, allow_fill=True)
+        order = _order(cells, column) if column.ordered else None
+        return pd.Categorical(cells.texts, order, order is not None).take(cells.codes, allow_fill=True)
     values = ColumnReader(column).read(frame, position)
     return np.round(values * 86_400e6).astype("datetime64[us]") if column.kind == "date" else values
+
+
+def _order(cells: Texts, column: Column) -> list[str] | None:
+    """The texts of an ordered category in their order, which a part of the rows, or a file, may not show."""
+    if column.levels:
+        levels = dict(zip(cells.texts, match_levels(column, cells.texts), strict=True))
+        return sorted(levels, key=lambda text: levels[text] if levels[text] >= 0 else len(column.levels))
+    try:  # a model forgets the values of a column that it does not use
+        return list(dict.fromkeys((cells if cells.ordered else in_natural_order(cells, column.name, True)).texts))
+    except PellucidError:
+        return None
 
 
 def _run_fold(

@@ -93,6 +93,14 @@ class Scorecard(Record, frozen=True, dict=True, tag="scorecard"):
         return size(self.paths)
 
     @cached_property
+    def free_lines(self) -> frozenset[int]:
+        """The lines that only give the blanks of a block their points, and count as no condition."""
+        places = [(line.parent, line.condition.column) for line in self.lines]
+        blanks = {k for k, line in enumerate(self.lines) if isinstance(line.condition, Blank)}
+        tested = {place for k, place in enumerate(places) if k not in blanks}
+        return frozenset(k for k in blanks - {line.parent for line in self.lines} if places[k] in tested)
+
+    @cached_property
     def nodes(self) -> tuple[int, ...]:
         """For each line, the node of the network that holds its share."""
         places, count = [], 0

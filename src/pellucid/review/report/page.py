@@ -12,16 +12,18 @@ from pellucid.diagrams.network import draw_network
 from pellucid.errors import counted
 from pellucid.review.findings import FEWEST_IN_GROUP, MAX_ROWS, Findings
 from pellucid.review.report import charts
+from pellucid.review.report.card import block_name, shown_card
 from pellucid.review.report.whatif import what_if
 from pellucid.rules import wording
+from pellucid.rules.cells import label_of
 from pellucid.rules.reading import rules_of
+from pellucid.scorecard.blocks import blocks_of
 
 _ABSENT = "–"
 
 
 def render(findings: Findings) -> str:
-    spec = findings.spec
-    shown = list(range(len(spec.classes))) if spec.positive is None else [spec.positive]
+    spec, card, shown = findings.spec, findings.spec.scorecard, findings.spec.scored
     return (
         _environment()
         .get_template("report.html")
@@ -31,7 +33,9 @@ def render(findings: Findings) -> str:
             shown=shown,
             size=spec.size,
             baseline=findings.validation.baseline,
-            rules=rules_of(spec),
+            rules=shown_card(spec, card, findings.tested) if card else rules_of(spec),
+            blocks=[block_name(spec, block) for block in blocks_of(card, spec.columns)] if card else [],
+            labels={column.name: label_of(column) for column in spec.columns},
             charts=charts.Charts(findings, shown),
             diagram=Markup(draw_network(spec)),
             form=what_if(spec),
@@ -59,7 +63,7 @@ def _environment() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        figure=_figure, ratio=_ratio, difference=_difference, signed=wording.signed, printable=wording.printable
+        figure=_figure, difference=_difference, number=wording.number, printable=wording.printable
     )
     environment.globals.update(
         asset=lambda name: Markup(loader.get_source(environment, name)[0]),
@@ -77,7 +81,3 @@ def _figure(value: Any, form: str = ".3f") -> str:
 
 def _difference(value: float) -> str:
     return f"{value:+z.3f}" if math.isfinite(value) else _ABSENT
-
-
-def _ratio(value: float) -> str:
-    return _figure(value, ",.0f" if 100 <= value < 1e6 else ".2f" if 0.1 <= value < 100 else ".2g")

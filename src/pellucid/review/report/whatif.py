@@ -1,14 +1,17 @@
 """The what-if form. It starts from the columns' reference values, which are nobody's row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pellucid.export.javascript import to_javascript
 from pellucid.network.conditions import Category
 from pellucid.network.summaries import Summary
+from pellucid.review.report.card import row_texts
 from pellucid.rules import wording
 from pellucid.rules.reading import syndrome_names
+from pellucid.scorecard.blocks import blocks_of
 from pellucid.spec import Spec
 from pellucid.table.schema import BLANK, UNSEEN
 
@@ -30,19 +33,25 @@ class Field:
 class WhatIf:
     fields: list[Field]
     script: str
-    names: list[str]  # of the signals that the script gives: a scorecard's lines, or a small network's hidden units
-    points: list[tuple[float, ...]] | None  # a scorecard's start and then its lines, for each class
-    scored: list[int]  # the classes that have points
+    names: list[str]  # of a small network's hidden units, whose signals the script gives
+    card: dict[str, Any] | None  # a rule network's start, its lines' points and its blocks, for the form's script
 
 
 def what_if(spec: Spec) -> WhatIf:
-    card, names = spec.scorecard, syndrome_names(spec)
-    if not card and len(names) > MAX_UNITS:
-        names = {}
     fields = [_field(spec, summary) for summary in spec.summaries.of(spec.network.columns)]
-    points = [card.start, *(line.points for line in card.lines)] if card else None
-    scored = spec.scored if card else list(range(len(spec.classes)))
-    return WhatIf(fields, to_javascript(spec, list(names)), list(names.values()), points, scored)
+    if not (card := spec.scorecard):
+        names = syndrome_names(spec)
+        names = names if len(names) <= MAX_UNITS else {}
+        return WhatIf(fields, to_javascript(spec, list(names)), list(names.values()), None)
+    blocks = blocks_of(card, spec.columns)
+    questions = [block.tests(row.cell, spec.columns[block.column]) for block in blocks for row in block.rows]
+    data = {
+        "start": card.start,
+        "points": [line.points for line in card.lines],
+        "blocks": [{"parent": b.parent, "lines": b.lines, "rows": row_texts(spec, b)} for b in blocks],
+        "signed": not card.max_points,
+    }
+    return WhatIf(fields, to_javascript(spec, card.nodes, questions), [], data)
 
 
 def _field(spec: Spec, summary: Summary) -> Field:

@@ -1,29 +1,34 @@
 // The what-if form. `score` is the model, written out above this file.
 (() => {
   const form = document.getElementById("what-if-form");
-  const { classes, points } = JSON.parse(form.dataset.model);
+  const { classes, card } = JSON.parse(form.dataset.model);
   const all = (selector) => [...document.querySelectorAll(`#what-if ${selector}`)];
   const fields = all("[data-column]");
   const MILLISECONDS_A_DAY = 86400000;
 
   const short = (value) => String(Number(value.toFixed(2)));
-  const signed = (value) => (value >= 0.005 ? "+" : "") + short(value);
+  const signed = (value) => (card.signed && value >= 0.005 ? "+" : "") + short(value);
 
   function read(field) {
     if (field.tagName === "SELECT") return Number(field.value);
     return field.valueAsNumber / (field.type === "number" ? 1 : MILLISECONDS_A_DAY);
   }
 
-  function showLines(result) {
-    const shares = [1, ...result.signals];
-    all("[data-line]").forEach((row, line) => {
-      const share = shares[line];
-      row.className = share ? "on" : "off";
-      row.querySelector("[data-share]").textContent = { 0: "no", 1: "yes" }[share] ?? short(share);
-      for (const cell of row.querySelectorAll("[data-points]")) {
-        const earned = share * points[line][cell.dataset.points];
-        cell.textContent = earned ? signed(earned) : "";
-      }
+  function showPoints(row, pointsOf) {
+    for (const cell of row.querySelectorAll("[data-points]")) cell.textContent = pointsOf(cell.dataset.points);
+  }
+
+  function showBlocks(result) {
+    const shares = result.signals;
+    showPoints(all("[data-start]")[0], (k) => signed(card.start[k]));
+    all("[data-block]").forEach((row, place) => {
+      const { parent, lines, rows } = card.blocks[place];
+      const words = rows[result.answers.splice(0, rows.length).indexOf(1)];
+      const applies = parent === null || shares[parent] > 0;
+      const earned = (k) => lines.reduce((sum, line) => sum + shares[line] * card.points[line][k], 0);
+      row.className = applies ? "" : "off";
+      row.querySelector("[data-row]").textContent = applies ? words : "does not apply";
+      showPoints(row, (k) => (applies ? signed(earned(k)) : ""));
     });
     for (const cell of all("[data-total]")) cell.textContent = signed(result.scores[cell.dataset.total]);
   }
@@ -45,7 +50,7 @@
       cell.textContent = `${(100 * chance).toFixed(1)}%`;
       cell.closest("dd").style.setProperty("--share", chance);
     }
-    if (points) showLines(result);
+    if (card) showBlocks(result);
     else all("[data-signal]").forEach((cell, unit) => (cell.textContent = short(result.signals[unit])));
   }
 

@@ -1,0 +1,51 @@
+"""The card as the report shows it: its own sections, with the counts of a test table beside those of training."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pellucid.rules import wording
+from pellucid.rules.card import card_page, row_text, when
+from pellucid.rules.cells import label_of
+from pellucid.rules.layout import Card, CardBlock
+from pellucid.scorecard.blocks import Block, blocks_of
+from pellucid.scorecard.card import Scorecard
+from pellucid.spec import Spec
+from pellucid.table.categories import group_by
+
+
+def block_name(spec: Spec, block: Block) -> str:
+    label = label_of(spec.columns[block.column])
+    return f"{label}, if {when(spec, block)}" if block.guard else label
+
+
+def row_texts(spec: Spec, block: Block) -> list[str]:
+    """For each of a block's rows, the words of the printed row that holds it."""
+    return [row_text(spec, block, place) for place in range(len(block.rows))]
+
+
+def shown_card(spec: Spec, card: Scorecard, tested: Scorecard | None) -> Card:
+    page = card_page(spec, card)
+    if tested is None:
+        return page
+    pairs = list(zip(blocks_of(card, spec.columns), blocks_of(tested, spec.columns), strict=True))
+    n_starts = sum(len(section.blocks) for section in page.sections) - len(pairs)
+    figures = iter([{}] * n_starts + [dict(_test_figures(spec, *pair)) for pair in pairs])
+
+    def widened(block: CardBlock) -> CardBlock:
+        own, n_trained = next(figures), len(page.figure_headings)
+        rows = (row._replace(figures=(*row.figures[:n_trained], *own.get(row.text, ("", "")))) for row in block.rows)
+        return block._replace(rows=tuple(rows))
+
+    rate = () if spec.positive is None else (f"test % {spec.classes[spec.positive]}",)
+    sections = tuple(section._replace(blocks=tuple(map(widened, section.blocks))) for section in page.sections)
+    return replace(page, sections=sections, figure_headings=(*page.figure_headings, "test rows", *rate))
+
+
+def _test_figures(spec: Spec, block: Block, tested: Block) -> Iterator[tuple[str, tuple[str, str]]]:
+    counts = {row.cell: row.entry.rows for row in tested.rows}
+    for text, places in group_by(row_texts(spec, block)).items():
+        rows = np.sum([counts[block.rows[place].cell] for place in places], axis=0)
+        rate = wording.percent(rows[spec.positive] / rows.sum()) if spec.positive is not None and rows.any() else ""
+        yield text, (f"{rows.sum():,.0f}", rate)
