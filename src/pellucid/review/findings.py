@@ -140,7 +140,7 @@ def review(
         measures=measures(found),
         confusion=_confusion(found),
         curves=[curves_of(found, k, spec.cutoff) for k in shown],
-        tested=tallied(card, read_examples(*test, None, *reading), spec.positive) if card and test else None,
+        tested=tallied(card, read_examples(test[0], test[1], None, *reading), None) if card and test else None,
         effects=column_effects(spec, examples, rng),
         price=None if estimator is None else _price(spec, study, estimator, n_jobs, rng),
         stability=stability(spec, study, estimator, n_refits, MAX_ROWS, n_jobs, rng) if repeatable else None,

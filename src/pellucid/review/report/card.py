@@ -31,7 +31,8 @@ def shown_card(spec: Spec, card: Scorecard, tested: Scorecard | None) -> Card:
         return page
     pairs = list(zip(blocks_of(card, spec.columns), blocks_of(tested, spec.columns), strict=True))
     n_starts = sum(len(section.blocks) for section in page.sections) - len(pairs)
-    figures = iter([{}] * n_starts + [dict(_test_figures(spec, *pair)) for pair in pairs])
+    counted = [dict(_test_figures(spec, *pair)) for pair in pairs]
+    figures: Iterator[dict[str, tuple[str, str]]] = iter([{}] * n_starts + counted)
 
     def widened(block: CardBlock) -> CardBlock:
         own, n_trained = next(figures), len(page.figure_headings)
