@@ -14,6 +14,7 @@ from pellucid.methods import rulenet
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
+from pellucid.training.card_points import Pointing
 
 
 def bench_tables():
@@ -44,7 +45,8 @@ def million_rows():
     def table(matrix):
         return Table(tuple(Column(f"x{j}", "number") for j in range(50)), tuple(matrix.T), len(matrix))
 
-    examples, unsampled = Examples(table(X), y, np.ones(len(y)), 2), rulenet.Settings(positive=1, search_rows=len(y))
+    examples = Examples(table(X), y, np.ones(len(y)), 2)
+    unsampled = rulenet.Settings(pointing=Pointing(positive=1), search_rows=len(y))
     full = rulenet.build(examples, unsampled, np.random.default_rng(0), 1).network
     full_auc = roc_auc_score(y_test, scoring.probabilities(full, table(X_test))[:, 1])
     auc = roc_auc_score(y_test, ours.predict_proba(X_test)[:, 1])

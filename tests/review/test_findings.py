@@ -130,6 +130,13 @@ def test_folds_keep_the_order_the_labels_and_a_score_cutoff():
     assert held_out(model, as_text, y).scores == held_out(model, X, y).scores
 
 
+def test_a_bedside_cutoff_reaches_the_folds_as_its_chance():
+    X, y = mixed_table(n_rows=400)
+    model = RuleNetClassifier(max_points=5).fit(X, y).with_cutoff(score=4)
+    found = held_out(model, X, y, n_folds=3)
+    assert (found.predicted == (found.probabilities[:, 1] > model.spec.cutoff)).all()
+
+
 def test_an_edited_card_is_reviewed_and_monitored_on_its_own_figures():
     (X, y), test = mixed_table(n_rows=400), mixed_table(1, 300)
     model = RuleNetClassifier(3).fit(X, y)

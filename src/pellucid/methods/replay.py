@@ -35,9 +35,17 @@ def with_edits(model: Model, edits: Sequence[Edit], X: Any, y: Any, sample_weigh
             model = simplify(model, X, y, sample_weight, **edit.arguments)
         elif edit.verb == "with_cutoff":
             rows = {"X": X, "y": y, "sample_weight": sample_weight} if "recall" in edit.arguments else {}
-            model = model.with_cutoff(**edit.arguments, **rows)
+            model = model.with_cutoff(**_cutoff_for(model, edit.arguments), **rows)
         elif edit.verb == "with_base_rate":
             model = model.with_base_rate(**edit.arguments)
         else:
             raise PellucidError(f"The model was changed by {edit.verb}, which cannot be repeated on other rows.")
     return model
+
+
+def _cutoff_for(model: Model, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A total carries over to another card on the same scale. A bedside scale is fitted, so there its chance does."""
+    if "score" not in arguments:
+        return arguments
+    name = "cutoff" if (card := model.spec.scorecard) and card.max_points else "score"
+    return {name: arguments[name]}

@@ -196,7 +196,7 @@ class Model:
         if cutoff is None or not 0 < cutoff < 1:
             raise PellucidError(f"The cut-off is a chance between 0 and 1, such as 0.2; got {cutoff:g}.")
         how = {"cutoff": float(cutoff)} if recall is None else {"recall": float(recall)}
-        how = how if score is None else {"score": score}
+        how |= {} if score is None else {"score": score}
         return self._as(
             edits.recorded(replace(self.spec, cutoff=float(cutoff), cutoff_score=score), "with_cutoff", True, **how)
         )

@@ -39,11 +39,18 @@ def render(findings: Findings) -> str:
             charts=charts.Charts(findings, shown),
             diagram=Markup(draw_network(spec)),
             form=what_if(spec),
+            edits=[(edit.verb, _arguments(edit.arguments)) for edit in spec.recipe.edits],
             class_rates=_class_rates(findings),
             stops=[curves.cutoffs.round(10).tolist() for curves in findings.curves],
             first_stop=int(np.searchsorted(findings.curves[0].cutoffs[:, 0], spec.cutoff)),
         )
     )
+
+
+def _arguments(arguments: dict[str, Any]) -> str:
+    """An edit as the user asked for it, without the chance that was worked out from a score."""
+    asked = {"score": arguments["score"]} if "score" in arguments else arguments
+    return ", ".join(f"{name} = {value}" for name, value in asked.items())
 
 
 def _class_rates(findings: Findings) -> list[list[float]]:
