@@ -41,6 +41,7 @@ def decision(spec: Spec) -> str:
     if not any(isinstance(line.condition, Ramp) for line in card.lines) and not any(x % 1 for x in points):
         least = math.floor(exact + 1e-9) + 1 if spec.positive else math.ceil(exact - 1e-9)
         reached = "over" if spec.positive else "of at least"
+        chance = chance if len(chance) < 8 else f"about {100 * spec.cutoff:.4g}"  # the total is the exact rule here
         return f"Predict {yes} from a total of {least} up (a chance {reached} {chance}%), and otherwise {no}."
     total = wording.number(round(exact, 2))
     if abs(exact - round(exact, 2)) > 1e-9:
