@@ -19,7 +19,7 @@ def worded(seed, n_classes):
     model = fitted(seed, n_classes)
     card = made_up_card(seed, model.card()) if seed else model.card()
     card = card.assign(reason=["", *(["-1 is low; or, less", "=A1", "NA"] * len(card))][: len(card)])
-    card.loc[1:, "reason_code"] = "R1"
+    card.loc[1:, "reason_code"] = "007"
     card.loc[0, card.columns.str.startswith("points")] += 0.25 * bool(seed)
     return model.with_card(card)
 

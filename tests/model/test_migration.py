@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from exact import assert_page_is_model
 from saved_models import FILES, MODELS, ROWS
 
 import pellucid
@@ -14,6 +15,7 @@ from pellucid.network.conditions import Code, Ramp, Step
 from pellucid.network.graph import Number
 from pellucid.spec.model import Member, Outline
 
+OLD_CARDS = ["rulenet-overlaps", "rulenet-nested", "rulenet-simplified"]
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 
 
@@ -39,7 +41,12 @@ def as_format_1(node):
 def test_nothing_in_it_is_lost(path):
     spec = pellucid.load(path).spec
     opened = json.loads(msgspec.json.encode(spec))
+    del opened["body"]
+    opened["network"] = json.loads(msgspec.json.encode(spec.network))
+    del opened["network"]["type"]
     opened["network"]["nodes"] = [as_format_1(node) for node in spec.network.nodes]
+    if card := spec.scorecard:
+        opened["line_rows"] = [list(line.rows) for line in card.lines]
     for column in opened["columns"]:
         column.pop("short_years", None)
     saved = json.loads(path.read_bytes()) | {"format": 2}
@@ -49,6 +56,9 @@ def test_nothing_in_it_is_lost(path):
     assert opened.pop("fuzzy_sets", False) == (spec.recipe.method == "fuzzy")
     if opened.pop("outline", None):
         opened["outline"] = [line.text for line in pellucid.load(path).rules().lines]
+    page = " ".join(str(pellucid.load(path).rules()).split())
+    for remark in set(saved.pop("remarks", [])) - set(opened.pop("remarks", [])):
+        assert remark in page or ("refitted" in remark and "refitted" in page)
     assert opened == saved
 
 
@@ -74,4 +84,30 @@ def test_edits_dates_and_codes_keep_their_meaning():
     assert model.spec.cutoff == 0.35
     assert [edit.verb for edit in model.spec.recipe.edits] == ["drop_line", "refit", "with_base_rate", "with_cutoff"]
     for words in ("First sign", "-999", "2020-"):
-        assert words in str(model.rules())
+        assert words in str(model.rules().as_lines)
+    assert "First sign; opened" in set(model.explain(ROWS).reason_1)
+    assert "Edited by hand, and its points were then refitted." in str(model.rules())
+
+
+@pytest.mark.parametrize("name", ["rulenet", "rulenet-edited", *OLD_CARDS])
+def test_an_old_rule_network_prints_as_a_card(name):
+    model = pellucid.load(MODELS / f"{name}.json")
+    page = str(model.rules())
+    assert "shown rounded" in page or name != "rulenet-overlaps"
+    assert "(in part: from none at" in " ".join(page.split()) or name != "rulenet-nested"
+    rows = ROWS.assign(
+        opened=pd.to_datetime(ROWS.opened, dayfirst=True),
+        owner=ROWS.owner.str.lower().str.strip(),
+        region=ROWS.region.str.lower().str.strip(),
+    )
+    assert_page_is_model(model, rows, atol=1e-3 if "shown rounded" in page else 1e-9)
+    same = model.with_card(model.card())
+    assert same.spec.recipe == model.spec.recipe
+    np.testing.assert_array_equal(same.predict_proba(ROWS), model.predict_proba(ROWS))
+
+
+@pytest.mark.parametrize("name", OLD_CARDS)
+def test_it_gives_the_reasons_that_it_did(name):
+    saved, found = pd.read_csv(MODELS / f"{name}.reasons.csv"), pellucid.load(MODELS / f"{name}.json").explain(ROWS, 2)
+    assert found.reason_1.fillna("").tolist() == saved.reason_1.fillna("").tolist()
+    np.testing.assert_allclose(found[["points_1", "points_2"]], saved[["points_1", "points_2"]], atol=1e-6)

@@ -33,9 +33,9 @@ def test_the_published_schema_is_current():
     [
         (lambda m: m.update(format=3), "format 3.*Upgrade"),
         (lambda m: m.pop("classes"), "classes"),
-        (lambda m: m["network"].update(outputs=[0, 999]), "output"),
-        (lambda m: m["network"]["nodes"][0].update(column=99), "reads no column"),
-        (lambda m: m["network"]["nodes"][-1].update(sources=[999]), "come before"),
+        (lambda m: m["body"].update(start=[0, 1, 2]), "a class's points"),
+        (lambda m: m["body"]["lines"][0]["condition"].update(column=99), "reads no column"),
+        (lambda m: m["body"]["lines"][-1].update(parent=999), "follow its parent"),
         (lambda m: m.update(positive=7), "positive"),
     ],
 )
@@ -71,8 +71,8 @@ def test_rename_gives_a_copy(saved):
     old = model.syndromes(X).columns[0]
     renamed = model.rename({old: "frail"})
     assert renamed.syndromes(X)["frail"].equals(model.syndromes(X)[old].rename("frail"))
-    assert "[frail]" in str(renamed.rules())
-    assert "frail" not in str(model.rules())
+    assert "[frail]" in str(renamed.rules().as_lines)
+    assert "frail" not in str(model.rules().as_lines)
     with pytest.raises(pellucid.PellucidError, match="no line or unit"):
         model.rename({"nothing": "x"})
 

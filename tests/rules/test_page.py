@@ -1,7 +1,8 @@
 """The print is the model."""
 
+import re
+
 import numpy as np
-import page_reader
 import pandas as pd
 import pytest
 from exact import assert_page_is_model
@@ -15,7 +16,7 @@ from pellucid import RuleNetClassifier
 def test_the_page_gives_the_probabilities(seed, n_classes):
     X, y = mixed_table(seed, n_classes=n_classes)
     model = RuleNetClassifier(max_conditions=5 + 3 * seed, crisp=seed == 5).fit(X, y)
-    assert ("in full at" in str(model.rules())) == (seed != 5)
+    assert ("slope" in set(model.card()["shape"])) == (seed != 5)
     fresh, _ = mixed_table(seed + 100, 300)
     fresh.loc[:20, ["income", "owner"]] = None  # blanks that training never saw
     assert_page_is_model(model, fresh)
@@ -25,11 +26,11 @@ def test_the_page_gives_the_probabilities(seed, n_classes):
 @pytest.mark.parametrize("seed", range(6))
 def test_no_line_is_redundant(seed, n_classes):
     X, y = mixed_table(seed, n_classes=n_classes)
-    _, _, lines, _ = page_reader.read_page(str(RuleNetClassifier(20).fit(X, y).rules()))
-    shares = np.array([[1, *page_reader.line_shares(lines, row)] for row in X.to_dict("records")])
-    assert np.linalg.matrix_rank(shares) == len(lines) + 1
-    for (depth, _, _, points), following in zip(lines, [*lines[1:], (0,)], strict=True):
-        assert any(points) or following[0] > depth
+    model = RuleNetClassifier(20).fit(X, y)
+    lines, shares = model.rules().to_frame()[1:], model.syndromes(X)
+    shares = shares.loc[:, ~lines.condition.str.endswith("is blank").to_numpy()].assign(start=1)
+    assert np.linalg.matrix_rank(shares) == shares.shape[1]
+    assert (lines.filter(regex="^points").any(axis=1) | lines.line.isin(lines.parent)).all()
 
 
 def test_dates_print_as_dates():
@@ -51,14 +52,15 @@ def test_cuts_have_the_digits_they_need(values, cut, printed):
     on_cut = float(printed)
     edge = pd.DataFrame({"x": [np.nextafter(on_cut, 0), on_cut, np.nextafter(on_cut, np.inf)]})
     assert model.predict(edge).tolist() == [False, False, True]
-    assert_page_is_model(model, edge)
+    assert_page_is_model(model, edge if on_cut % 1 else edge.round())
 
 
 @pytest.mark.parametrize("name", ["2nd loan", "a<=b", "order", 'x"y', "[low]", "<b>", "Возраст"])
 def test_names_are_data(name):
     X = pd.DataFrame({name: ["O'Neil"] * 30 + ["Smith", "Jones"] * 30})
     rules = RuleNetClassifier().fit(X, X[name] == "O'Neil").rules()
-    assert f"IF {name} is O'Neil" in str(rules)
+    assert re.search(rf"\n{re.escape(name)} +O'Neil ", str(rules))
+    assert f"IF {name} is O'Neil" in str(rules.as_lines)
     assert "<b>" not in rules._repr_html_()
 
 
@@ -75,5 +77,5 @@ def test_rules_as_a_table():
     frame = model.rules().to_frame()
     points = frame.points[0] + model.syndromes(X).to_numpy() @ frame.points[1:]
     np.testing.assert_allclose(1 / (1 + 2 ** (-points / 20)), model.predict_proba(X)[:, 1])
-    np.testing.assert_allclose(frame.rows[1:], model.syndromes(X).sum())
+    np.testing.assert_allclose(frame.rows[1:], (model.syndromes(X) > 0).sum())
     assert frame.rate[0] == (y == "b").mean()

@@ -17,7 +17,8 @@ from pellucid.network.conditions import Category, Code, Ramp, Step
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.network.summaries import summarize
 from pellucid.rules import changes
-from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.card import Line, Scorecard
+from pellucid.scorecard.counting import tallied
 from pellucid.spec.model import Recipe, Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
@@ -27,40 +28,42 @@ ROWS = np.array(list(itertools.product(range(20), [-7, 0, 1, 2, 3], range(3))))
 DEBT, LATE, RENT = Ramp(0, 5, 15), Step(1, 1, special=(-7.0,)), Category(2, (1,))
 
 
-def model_of(network):
+def model_of(body):
+    network = body.network
     n_classes = len(network.outputs)
     table = Table(COLUMNS, (ROWS[:, 0] * 1.0, ROWS[:, 1] * 1.0, ROWS[:, 2].astype(np.int32)), len(ROWS))
     examples = Examples(table, np.arange(len(ROWS)) % n_classes, np.ones(len(ROWS)), n_classes)
     classes, rows = ("good", "bad", "worse")[:n_classes], tuple(examples.class_weights.tolist())
-    spec = Spec(2, "risk", classes, rows, COLUMNS, network, Recipe("rulenet", {}), 1 if n_classes == 2 else None)
-    return Model(replace(spec, line_rows=line_rows(network, examples), summaries=summarize(network, examples)))
+    positive = 1 if n_classes == 2 else None
+    spec = Spec(2, "risk", classes, rows, COLUMNS, tallied(body, examples, positive), Recipe("rulenet", {}), positive)
+    return Model(replace(spec, summaries=summarize(network, examples)))
 
 
 @pytest.fixture(scope="module")
 def loans():
     lines = [(DEBT, None, 40), (RENT, 0, 30), (LATE, None, 20), (Code(1, -7.0), None, -50)]
-    return model_of(Scorecard((0, -35), tuple(Line(c, p, (0, points)) for c, p, points in lines)).network())
+    return model_of(Scorecard((0, -35), tuple(Line(c, (0, points), p) for c, p, points in lines)))
 
 
 def test_reasons_are_points_less_their_training_mean(loans):
     found = loans.explain({"debt": [15, 0], "late": [2, 0], "home": ["rent", "own"]})
     assert found.prediction.tolist() == ["bad", "good"]
-    assert found.iloc[0, 3:].tolist() == ["debt and home", 25.25, "late", 22, "debt", 21]
-    assert found.iloc[1, 3:7].tolist() == ["debt", 19, "debt and home", 4.75]
-    assert found.iloc[1, 7:].isna().all()
+    assert found.iloc[0, 4:].tolist() == ["debt and home", 25.25, "late", 22, "debt", 21]
+    assert found.iloc[1, 4:8].tolist() == ["debt", 19, "debt and home", 4.75]
+    assert found.iloc[1, 8:].isna().all()
     adverse = loans.explain({"debt": 0, "late": 0, "home": "own"}, 2, outcome="bad")
-    assert adverse.iloc[0, 3:5].tolist() == ["late", 2]
+    assert adverse.iloc[0, 4:6].tolist() == ["late", 2]
 
 
 def test_ties_go_in_page_order_and_names_are_the_users():
-    lines = (Line(Step(0, 9), None, (0, 8), "Much debt"), Line(Step(1, 1), None, (0, 4 / 0.6)))
-    found = model_of(Scorecard((0, 0), lines).network()).explain({"debt": 12, "late": 3}, 2)
-    assert found.iloc[0, 3:].tolist() == ["Much debt", 4, "late", 4]
+    lines = (Line(Step(0, 9), (0, 8), None, "Much debt"), Line(Step(1, 1), (0, 4 / 0.6)))
+    found = model_of(Scorecard((0, 0), lines)).explain({"debt": 12, "late": 3}, 2)
+    assert found.iloc[0, 4:].tolist() == ["Much debt", 4, "late", 4]
 
 
 def test_an_account_adds_up(loans):
     page = loans.explain_row({"debt": 10, "late": 2, "home": "rent"}, ["debt"])
-    assert page.to_frame().points.tolist() == [-35, 20, 15, 20, 20]
+    assert page.to_frame().points.tolist() == [-35, 20, 20, 15, 20]
     assert page.chances["bad"] == pytest.approx(2 / 3)
     assert page.change.values == {"debt": 7}
     assert "With debt at 7 (now 10), the prediction would be good" in str(page)
@@ -71,8 +74,10 @@ def test_an_account_adds_up(loans):
 def test_a_change_flips_and_none_is_smaller(seed, monkeypatch):
     rng, n_classes = np.random.default_rng(seed), 2 + seed % 2
     shape = [(DEBT, None), (RENT, 0), (LATE, None), (Step(0, 12), 2), (Code(1, -7.0), None), (RENT, None)]
-    lines = tuple(Line(c, parent, tuple(rng.integers(-30, 30, n_classes).tolist())) for c, parent in shape)
-    model = model_of(Scorecard((0,) * n_classes, lines).network())
+    points = rng.integers(-30, 30, (len(shape), n_classes))
+    points = points - points[:, :1] if n_classes == 2 else points
+    lines = tuple(Line(c, tuple(own), parent) for (c, parent), own in zip(shape, points.tolist(), strict=True))
+    model = model_of(Scorecard((0,) * n_classes, lines))
     if n_classes == 2:
         model = model.with_cutoff(0.4)
         monkeypatch.setattr(changes, "FULL_GRID", 10)
@@ -121,7 +126,7 @@ def test_summaries_are_weighted_and_hold_no_extreme():
     rng = np.random.default_rng(0)
     values, weights = np.append(rng.lognormal(size=699), np.nan), rng.integers(1, 4, 700)
     examples = Examples(Table(COLUMNS[:1], (values,), 700), np.zeros(700, int), weights * 1.0, 2)
-    network = Scorecard((0, 0), (Line(Ramp(0, 0, 3), None, (0, 40)),)).network()
+    network = Scorecard((0, 0), (Line(Ramp(0, 0, 3), (0, 40)),)).network
     found = summarize(network, examples)
     rows = examples.take(np.repeat(np.arange(700), weights))
     assert found == summarize(network, Examples(rows.table, rows.y, np.ones(len(rows)), 2))

@@ -120,9 +120,13 @@ def test_a_committee_with_a_foreign_member_forgets_them_too(monkeypatch):
 def test_a_rare_level_goes_with_the_line_that_names_it(weight):
     X, y = rates({"Qzrare": (9, 9), "a": (300, 6), "b": (300, 150), "c": (300, 6), "d": (300, 6)})
     model = estimator_for("rulenet").fit(X, y, weight)
-    line = next(k for k, rule in enumerate(model.rules()) if "Qzrare" in rule.text)
-    assert "Qzrare" not in file_text(model.drop_line(line))
-    assert column(model.drop_line(line), "kind").unlisted == pytest.approx(9 / 1209, abs=1e-5)
+    lines = [k for k, rule in enumerate(model.rules()) if "Qzrare" in rule.text]
+    assert "Qzrare" not in file_text(model.drop_line(*lines))
+    card = pd.DataFrame(
+        {"column": ["", *["kind"] * 3], "values": ["start", "b", "any other", "blank"], "points": [0, 9, 0, 0]}
+    )
+    assert "Qzrare" not in file_text(model.with_card(card))
+    assert column(model.with_card(card), "kind").unlisted == pytest.approx(9 / 1209, abs=1e-5)
 
 
 @pytest.mark.parametrize(("common", "rare"), [("Aa", "AA"), ("1", "01")])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from scipy import sparse
 
 from pellucid.errors import PellucidError, PellucidWarning
@@ -276,7 +277,8 @@ def test_whole_weights_are_repeated_rows(seed):
     y, weights = (X.word == "a") ^ (rng.random(60) < 0.2), np.r_[0, rng.integers(0, 2 + seed % 4, 59)]
     weighted, _ = infer(X, y, weights)
     repeated, _ = infer(X.loc[X.index.repeat(weights)], y.repeat(weights))
-    assert weighted.columns == repeated.columns
+    # Whether a value is too rare to list depends on how many rows hold it, whatever they weigh.
+    assert [replace(c, few=()) for c in weighted.columns] == [replace(c, few=()) for c in repeated.columns]
     for column in weighted.usable:
         np.testing.assert_array_equal(weighted[column].repeat(weights[weights > 0]), repeated[column])
 

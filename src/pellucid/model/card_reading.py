@@ -90,6 +90,9 @@ class _Reader:
         self.known_tests = {cells.guard_text([test], spec.columns): test for test in tests}
         self.old_blocks = blocks_of(card, spec.columns)
         self.old_rows = card_frame(spec, card)
+        # A spreadsheet saves the reason code 007 as 7.
+        codes = {entry.reason_code for entry in card.entries if entry.reason_code.isdecimal()}
+        self.padded_codes = {str(int(code)): code for code in sorted(codes)} | {code: code for code in codes}
 
     def add(self, place: int, words: dict[str, str]) -> None:
         shape = words.get("shape", "").lower() or "flat"
@@ -108,7 +111,8 @@ class _Reader:
                 raise PellucidError("A slope needs two ends, as in: over 20, up to 60.")
             cell = replace(cell, kind="slope")
         pieces = re.findall(r'(?:"(?:[^"]|"")*"|[^;])+', words.get("when", ""))
-        entry = Entry(index, cell, reason=words.get("reason", ""), reason_code=words.get("reason_code", ""))
+        code = words.get("reason_code", "")
+        entry = Entry(index, cell, reason=words.get("reason", ""), reason_code=self.padded_codes.get(code, code))
         given = _Given(place, words, Row(entry, points, points_to))
         self.blocks.setdefault((tuple(self._test(piece.strip()) for piece in pieces), index), []).append(given)
         if "label" in words:

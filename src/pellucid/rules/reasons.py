@@ -17,7 +17,7 @@ import numpy as np
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.network import scoring
-from pellucid.network.conditions import Condition
+from pellucid.network.conditions import Blank, Condition
 from pellucid.network.evaluation import Backend, T, read
 from pellucid.scorecard.blocks import Block, blocks_of
 from pellucid.scorecard.card import POINTS_TO_DOUBLE, Scorecard
@@ -172,17 +172,16 @@ class Explainer:
 
 
 def _wordings(spec: Spec, card: Scorecard, lines: list[int], blocks: list[Block]) -> Iterator[Wording]:
-    """The columns' labels; then the user's names for the lines, and texts for the rows, where those apply.
+    """The user's names for the lines, or else the columns' labels; then the texts of the rows, where those apply.
 
     A condition's own text would mislead, since a line can push by not applying.
     """
     columns = dict.fromkeys(test.column for test in card.paths[lines[0]])
-    names = {card.lines[line].name for line in lines} - {""}
-    plain = " and ".join(spec.columns[column].label or spec.columns[column].name for column in columns)
-    plain = min(names) if len(names) == 1 else plain
+    labels = " and ".join(spec.columns[column].label or spec.columns[column].name for column in columns)
+    # Every block has a line for blanks, which nobody should have to name.
+    told = (line for line in map(card.lines.__getitem__, lines) if line.name or not isinstance(line.condition, Blank))
+    plain = "; ".join(dict.fromkeys(line.name or labels for line in told)) or labels
     yield Wording(plain)
-    if len(names) > 1:
-        yield from (Wording(card.lines[line].name, line=line) for line in lines if card.lines[line].name)
     for block in blocks:
         for entry in (row.entry for row in block.rows if row.entry.reason or row.entry.reason_code):
             tests = tuple(block.tests(entry.cell, spec.columns[block.column]))

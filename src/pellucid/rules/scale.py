@@ -65,7 +65,8 @@ def history(spec: Spec) -> Iterator[str]:
     """Say what was done to the model after its fit, and what its method has to say."""
     verbs = [edit.verb for edit in spec.recipe.edits]
     if any(verb in _BY_HAND for verb in verbs):
-        yield "Edited by hand" + (", and its points were then refitted." if verbs[-1] == "refit" else ".")
+        refitted = [verb for verb in verbs if verb in (*_BY_HAND, "refit")][-1] == "refit"
+        yield "Edited by hand" + (", and its points were then refitted." if refitted else ".")
     elif "refit" in verbs:
         yield "The points were refitted on these rows, with the conditions of an earlier fit."
     if "with_base_rate" in verbs and spec.base_rates:

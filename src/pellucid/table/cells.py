@@ -83,12 +83,15 @@ def from_polars(series: Any) -> Cells:
         return from_numpy(series.to_numpy())
     if dtype.is_nested() or dtype.is_object():
         return from_numpy(object_array(series.to_list()))
+    kind = dtype.base_type().__name__
+    if kind == "Enum":
+        codes = series.to_physical().cast(int).fill_null(-1)
+        return Texts(codes.to_numpy(), dtype.categories.to_list(), True, True)
     distinct = series.drop_nulls().unique(maintain_order=True)
     if not len(distinct):
         return np.full(len(series), np.nan)
     codes = series.replace_strict(distinct, np.arange(len(distinct)), default=-1)
-    declared = dtype.base_type().__name__ in ("Categorical", "Enum")
-    return Texts(codes.to_numpy(), [_text(value) for value in distinct.to_list()], declared)
+    return Texts(codes.to_numpy(), [_text(value) for value in distinct.to_list()], kind == "Categorical")
 
 
 def object_array(values: Iterable[Any]) -> Array:

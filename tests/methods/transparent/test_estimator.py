@@ -139,7 +139,7 @@ def test_any_pellucid_model_simplifies(method, tmp_path):
     small = pellucid.simplify(model, X, y, min_accuracy=0.72, validation=fresh)
     assert 0 < small.n_conditions_ < model.n_conditions_
     assert (small.predict(fresh[0]) == fresh[1]).mean() >= 0.72
-    assert ("Start at" in str(small.rules())) == (method == "RuleNet")
+    assert ("Add up one row" in str(small.rules())) == (method == "RuleNet")
     small.save(tmp_path / "small.json")
     assert pellucid.load(tmp_path / "small.json").spec == small.spec
 
