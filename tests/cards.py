@@ -1,6 +1,7 @@
 """A table with every kind of column, models fitted on it, and cards made up at random."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def fresh_rows(seed=100):
 
 @cache
 def fitted(seed=0, n_classes=2, **options):
-    options = {"max_conditions": 8 + 2 * (seed % 6), "special_codes": {LONG: [-7, -8]}, "exclude": ()} | options
+    options = {"max_conditions": 8 + 2 * (seed % 6), "special_codes": {LONG: [-7, -8]}} | options
     return RuleNetClassifier(**options).fit(*rich_table(seed, n_classes=n_classes))
 
 
@@ -106,7 +107,7 @@ def made_up_values(rng, column):
         cuts = np.unique(rng.uniform(*NUMBERS[column], rng.integers(1, 5)).round(rng.integers(0, 3))) + 0.0
         cuts = [f"{cut:g}" for cut in cuts]
     over = "after" if column == "opened" else "over"
-    inner = [(f"{over} {a}, up to {b}", rng.choice(["flat", "slope"])) for a, b in zip(cuts, cuts[1:], strict=False)]
+    inner = [(f"{over} {a}, up to {b}", rng.choice(["flat", "slope"])) for a, b in pairwise(cuts)]
     last = [f"{over} {cuts[-1]}", *(["code -8", "code -7"] if column == LONG else []), "blank"]
     return [(f"up to {cuts[0]}", "flat"), *inner, *((text, "flat") for text in last)]
 

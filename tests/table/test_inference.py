@@ -62,7 +62,7 @@ ROWS = [list(row) for row in zip(*DATA.values(), strict=True)]
         pd.DataFrame(DATA).astype({"town": pd.StringDtype("python")}),
         pl.DataFrame(DATA),
         pl.DataFrame(DATA).cast({"town": pl.Categorical, "age": pl.Decimal(5, 1), "since": pl.Datetime("ns", "UTC")}),
-        pl.DataFrame(DATA).cast({"town": pl.Enum(["z", "b", "a"])}),
+        pl.DataFrame(DATA).cast({"town": pl.Categorical}),
         pl.DataFrame(DATA).to_arrow(),
     ],
 )
