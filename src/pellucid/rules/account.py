@@ -42,9 +42,8 @@ def account(
         (name, float(points)) for name, points in zip(cells[::2], cells[1::2], strict=True) if name is not None
     )
 
-    legend = [
-        f"Chances: {', '.join(f'{chance:.1%} for {label}' for label, chance in chances.items())}. {decision(spec)}"
-    ]
+    stated = ", ".join(f"{chance:.1%} for {label}" for label, chance in chances.items())
+    legend = [f"Chances: {stated}. {decision(spec)}"]
     if explainer.card:
         headings, lines = _applied(spec, explainer.card, row)
         listed = ", ".join(f"{name} ({_points(points)})" for name, points in main) or "none"

@@ -35,25 +35,7 @@ def rewritten(
 ) -> Scorecard:
     """Give the card of these blocks. One that is unchanged keeps its lines, and a row that is unchanged its counts."""
     old_lines = dict(zip(card.paths, card.lines, strict=True))
-    old_blocks = {(block.guard, block.column): block for block in blocks_of(card, columns)}
-    guards = [block.guard[: k + 1] for block in written for k in range(len(block.guard))]
-    points: dict[Path, tuple[float, ...]] = {}
-    for block in written:
-        old = old_blocks.get((block.guard, block.column))
-        own = [card.paths[line] for line in old.lines] if old else []
-        if old and _is_same(old, block):
-            points |= {path: old_lines[path].points for path in own}
-        else:
-            wanted = [
-                path[-1] for path in (*guards, *own) if (path[:-1], path[-1].column) == (block.guard, block.column)
-            ]
-            points |= {(*block.guard, test): found for test, found in _solved(block, wanted, columns[block.column])}
-    points |= {guard: (0.0,) * len(start) for guard in guards if guard not in points}
-    # Lines keep their numbers unless blocks were added or moved.
-    if [(block.guard, block.column) for block in written] == [
-        key for key in old_blocks if key in {(b.guard, b.column) for b in written}
-    ]:
-        points = {path: points[path] for path in old_lines if path in points} | points
+    points = _line_points(card, written, columns)
 
     def line(path: Path) -> Line:
         share = float(np.prod([_mean_share(test, columns[test.column], summaries.get(test.column)) for test in path]))
@@ -71,6 +53,26 @@ def rewritten(
         for row in block.rows
     )
     return replace(new, entries=tuple(entries))
+
+
+def _line_points(
+    card: Scorecard, written: Sequence[Written], columns: Sequence[Column]
+) -> dict[Path, tuple[float, ...]]:
+    """Find the lines that give these blocks. They keep their numbers unless blocks were added or moved."""
+    old_blocks = {(block.guard, block.column): block for block in blocks_of(card, columns)}
+    guards = [block.guard[: k + 1] for block in written for k in range(len(block.guard))]
+    keys, points = [(block.guard, block.column) for block in written], {}
+    for key, block in zip(keys, written, strict=True):
+        old = old_blocks.get(key)
+        own = {card.paths[line]: card.lines[line].points for line in old.lines} if old else {}
+        if not (old and _is_same(old, block)):
+            wanted = [path[-1] for path in (*guards, *own) if (path[:-1], path[-1].column) == key]
+            own = {(*block.guard, test): found for test, found in _solved(block, wanted, columns[block.column])}
+        points.update(own)
+    for guard in guards:
+        points.setdefault(guard, (0.0,) * len(card.start))
+    in_old_order = keys == [key for key in old_blocks if key in keys]
+    return {path: points[path] for path in card.paths if in_old_order and path in points} | points
 
 
 def without_line(card: Scorecard, index: int) -> Scorecard:
@@ -107,9 +109,7 @@ def _solved(
 ) -> Iterator[tuple[Condition, tuple[float, ...]]]:
     """Take tests, the wanted ones first, until they can give every row its points, and find the points that do."""
     cells = [row.cell for row in block.rows]
-    target = np.array([[row.points for row in block.rows], [row.points_to for row in block.rows]]).reshape(
-        2 * len(cells), -1
-    )
+    target = np.array([*(row.points for row in block.rows), *(row.points_to for row in block.rows)])
     offered = [test for test in (*wanted, *_plain_tests(block, column)) if follows_rows(test, cells, column)]
     shares, chosen = cell_shares(offered, cells, column).reshape(2 * len(cells), -1), list[int]()
     for k in range(len(offered)):
