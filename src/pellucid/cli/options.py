@@ -67,7 +67,7 @@ class Method:
     """The most tests on the page. [default: 10]"""
     max_depth: Whole | None = None
     """The most tests joined by AND. [default: 3]"""
-    effort: Literal["normal", "high"] | None = None
+    effort: Literal["quick", "normal", "high"] | None = None
     """High searches several times longer, which helps most on small tables. [default: normal]"""
     crisp: bool | None = None
     """Sharp cuts only, and no ramps."""

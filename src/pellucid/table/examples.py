@@ -1,6 +1,7 @@
 """Typed rows with their classes and weights: what a builder learns from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,16 +15,28 @@ class Examples:
     y: Ints  # class indices
     weights: Floats
     n_classes: int
+    chances: Floats | None = None  # (n_classes, n_rows): a teacher's, to be learnt in place of the classes
 
     def __len__(self) -> int:
         return len(self.y)
 
     @property
     def class_weights(self) -> Floats:
+        if self.chances is not None:
+            return np.asarray(self.chances @ self.weights)
         return np.bincount(self.y, self.weights, self.n_classes).astype(float)
 
+    @cached_property
+    def targets(self) -> Floats:
+        """What a regression aims at: each class's share of each row. Two classes have one channel, that of class 1."""
+        first = int(self.n_classes == 2)
+        if self.chances is not None:
+            return np.ascontiguousarray(self.chances[first:])
+        return np.asarray(self.y == np.arange(first, self.n_classes)[:, None], float)
+
     def take(self, rows: Ints | slice) -> "Examples":
-        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes)
+        chances = None if self.chances is None else self.chances[:, rows]
+        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes, chances)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> "Examples":
         """Draw about this many rows. A rare class keeps more than its share, so class rates are not preserved."""

@@ -77,16 +77,15 @@ def with_points(
     examples: Examples,
     how: Pointing,
     warm: Mapping[Path, Floats] = {},
-    real: float = 1.0,
     keep: bool = False,
     idle: Collection[Path] = (),
 ) -> Scorecard:
-    """Fit the points of these lines, parents first. `real` is the share of the examples' weight that real rows have.
+    """Fit the points of these lines, parents first.
 
     With `keep`, a cut or a set stays though its points round to zero. The `idle` parents get no points.
     The blocks come out in the order of how much they move the rows' scores.
     """
-    design = _Design(paths, examples, real, keep, idle)
+    design = _Design(paths, examples, keep, idle)
     weights = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(design.terms) - 1)])
     if warm:
         weights = np.column_stack([warm.get(design.given.get(path, path), 0 * weights[:, 0]) for path in design.terms])
@@ -105,10 +104,8 @@ def with_points(
 class _Design:
     """The terms of the regression, and their shares of each row. Term 0 is the start."""
 
-    def __init__(
-        self, paths: Sequence[Path], examples: Examples, real: float, keep: bool, idle: Collection[Path]
-    ) -> None:
-        self.examples, self.real, self.keep, self.idle = examples, real, keep, idle
+    def __init__(self, paths: Sequence[Path], examples: Examples, keep: bool, idle: Collection[Path]) -> None:
+        self.examples, self.keep, self.idle = examples, keep, idle
         self.terms: list[Path] = [()]
         self.blocks: list[_Block] = []
         self.given: dict[Path, Path] = {}  # each path as it came, before blanks were taken out of its conditions
@@ -150,7 +147,7 @@ class _Design:
         if not scored:
             return
         for odd, held in zip(special, rows, strict=True):
-            has_own = isinstance(odd, Code) or not block.means or self.real * (held @ weights) >= FEWEST_ROWS - 1e-6
+            has_own = isinstance(odd, Code) or not block.means or held @ weights >= FEWEST_ROWS - 1e-6
             block.special[odd] = self._add((*block.guard, odd), held) if has_own else None
         self.blocks.append(block)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pellucid.arrays import Floats, Ints
+from pellucid.arrays import Floats
 from pellucid.jit import njit
 from pellucid.simd import LANES
 from pellucid.table.examples import Examples
@@ -15,7 +15,7 @@ MAX_STEPS = 40
 
 
 @njit(cache=True, nogil=True)
-def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, h: Floats) -> float:
+def derivatives(scores: Floats, targets: Floats, weights: Floats, p: Floats, g: Floats, h: Floats) -> float:
     """Fill the chances, residuals and curvatures, each (n_channels, n_rows), and give the deviance.
 
     Two classes have one channel, that of class 1.
@@ -27,7 +27,7 @@ def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, 
             score = scores[0, i]
             odds = np.exp(-abs(score))
             p[0, i] = (1.0 if score > 0 else odds) / (1 + odds)
-            loss += weights[i] * (np.log(1 + odds) + max(score, 0.0) - score * y[i])
+            loss += weights[i] * (np.log(1 + odds) + max(score, 0.0) - score * targets[0, i])
         else:
             top, total = scores[0, i], 0.0
             for k in range(n_channels):
@@ -37,9 +37,10 @@ def derivatives(scores: Floats, y: Ints, weights: Floats, p: Floats, g: Floats, 
                 total += p[k, i]
             for k in range(n_channels):
                 p[k, i] /= total
-            loss += weights[i] * (np.log(total) + top - scores[y[i], i])
+                loss -= weights[i] * targets[k, i] * scores[k, i]
+            loss += weights[i] * (np.log(total) + top)
         for k in range(n_channels):
-            g[k, i] = weights[i] * ((y[i] == k + (n_channels == 1)) - p[k, i])
+            g[k, i] = weights[i] * (targets[k, i] - p[k, i])
             h[k, i] = weights[i] * p[k, i] * (1 - p[k, i])
     return 2 * loss
 
@@ -56,7 +57,7 @@ class Point:
     @classmethod
     def at(cls, scores: Floats, examples: Examples) -> "Point":
         p, g, h = np.empty((3, *scores.shape))
-        return cls(derivatives(scores, examples.y, examples.weights, p, g, h), p, g, h)
+        return cls(derivatives(scores, examples.targets, examples.weights, p, g, h), p, g, h)
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class Regression:
     @cached_property
     def grams(self) -> Floats:
         """Each channel's block of the Hessian, without the ridge."""
-        return np.array([(self.shares * h) @ self.shares.T for h in self.point.h])
+        # A matrix times its own transpose takes half the work.
+        return np.array([(scaled := self.shares * root) @ scaled.T for root in np.sqrt(self.point.h)])
 
     @cached_property
     def covariances(self) -> Floats:

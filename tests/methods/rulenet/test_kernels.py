@@ -7,13 +7,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from pellucid.methods.rulenet import Settings, kernels
-from pellucid.methods.rulenet.bins import Bins, Layout
+from pellucid.methods.rulenet.bins import Bins, Screened
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
 from pellucid.table.schema import Column, Table
 from pellucid.training.regression import Regression
 
-TERMS = np.array([0, 0, 0, 1.5, 0.6, 0])  # no prices, so a net gain is a gain
+TERMS = np.array([0, 0, 0, 1.5, 0.6, 0, 0])  # no prices, so a net gain is a gain
 
 
 def problem(seed, n_classes, n_terms=3):
@@ -53,16 +53,24 @@ def test_scan_finds_the_exact_best_gain(seed, n_classes):
     (binned,) = Bins(fit.examples, Settings(), map).columns
     rows = fit.whitened().reshape(400, -1)
     found = kernels.scan(
-        binned.codes, binned.centers, np.array([-1, 0, 1, 1]), fit.shares[1], rows, fit.point.h, np.zeros(0), 1, TERMS
+        binned.codes,
+        binned.centers,
+        np.array([-1, 0, 1, 1, 1]),
+        fit.shares[1],
+        rows,
+        fit.point.h,
+        np.zeros(0),
+        1,
+        TERMS,
     )
-    np.testing.assert_allclose(found[:, kernels.NET], plain_best(x, fit.shares[1], fit), rtol=1e-5)
+    np.testing.assert_allclose(found[:2, kernels.NET], plain_best(x, fit.shares[1], fit), rtol=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_screen_is_exact_for_the_first_line(n_classes):
     x, fit = problem(0, n_classes, n_terms=1)
     bins, point = Bins(fit.examples, Settings(), map), fit.point
-    nets = kernels.screen(*Layout.of(bins, np.arange(1))[1:], np.ones(400), point.g, point.h, 1, TERMS)
+    nets = kernels.screen(*Screened.of(bins, np.arange(1))[1:], np.ones(400), point.g, point.h, 1, TERMS)
     assert nets[0] == pytest.approx(max(plain_best(x, np.ones(400), fit)), rel=1e-5)
 
 

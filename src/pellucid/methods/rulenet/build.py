@@ -4,13 +4,17 @@ import dataclasses
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.special import chdtri, xlogy
 
-from pellucid.arrays import Floats
-from pellucid.methods.rulenet import teaching
+from pellucid.arrays import Bools, Floats
+from pellucid.methods.rulenet.admission import admitted
+from pellucid.methods.rulenet.bins import Bins
+from pellucid.methods.rulenet.exact import exact_cover
 from pellucid.methods.rulenet.growth import grow
 from pellucid.methods.rulenet.lines import Draft
 from pellucid.methods.rulenet.search import Search
 from pellucid.methods.rulenet.settings import Settings
+from pellucid.methods.rulenet.teacher import teacher_chances
 from pellucid.network.conditions import Category, Condition, Ramp, Step
 from pellucid.scorecard.card import Scorecard
 from pellucid.table.examples import Examples
@@ -23,10 +27,19 @@ THREAD_CELLS = 500_000
 # Conditions are sought on a sample of a large table, and points are fitted on all of it.
 MOST_SEARCHED, FEWEST_SEARCHED = 100_000, 10_000
 SEARCH_CELLS, SEARCH_SCORES = 10_000_000, 700_000
-TEACHER_SIZE = 30
+# A larger table is short of conditions, not of rows, and a teacher has nothing to add.
+MOST_TAUGHT_ROWS, MOST_TAUGHT_SCORES, MOST_TAUGHT_COLUMNS = 20_000, 100_000, 60
+LATE_FALSE_ALARMS = 0.005  # for the columns that were not admitted, all together
+CUTS_PER_COLUMN = 12  # neighbouring cuts are alike, so a column's many cuts amount to about this many tests
+LESSON_NOISE = 0.03
+LABEL_ROWS = 30_000
+LEAST_GAIN = 0.001  # of what the teacher explains: a line that adds less is not worth reading
+WARM = True
+FIRST_PASSES = 0
 
 
 def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
+    """Learn the examples' classes or, if they come with chances, those."""
     settings = settings.suited()
     with one_blas_thread():
         if not examples.table.usable:
@@ -36,30 +49,75 @@ def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_th
         n_rows = settings.search_rows or min(max(affordable, FEWEST_SEARCHED), MOST_SEARCHED)
         sample = examples.sample(n_rows, rng)
         with mapper(n_threads if len(sample) * len(sample.table.usable) >= THREAD_CELLS else 1) as run:
-            draft = _readable(grow(Search(sample, settings, run)))
-            if settings.teaching and len(examples) <= teaching.MAX_ROWS and draft.size:
-                taught = _taught(draft, rng, run)
-                return _scorecard(taught, taught.fit.examples, examples)
-        return _scorecard(
-            _large_enough(_on_all_rows(draft, examples)) if settings.min_rows else draft, examples, examples
-        )
+            bins = Bins(sample, settings, run)
+            if examples.chances is not None:
+                draft = grow(_lesson_search(sample, settings, run, bins, np.ones(len(bins.columns), bool), 0.0))
+            else:
+                small = len(examples) <= MOST_TAUGHT_ROWS and len(examples) * examples.n_classes <= MOST_TAUGHT_SCORES
+                draft = _learnt(sample, dataclasses.replace(settings, teaching=settings.teaching and small), run, bins)
+        draft, rows = _readable(draft), draft.fit.examples if sample is examples else examples
+        return _scorecard(_large_enough(_on_all_rows(draft, rows)) if settings.min_rows else draft, rows)
 
 
-def _taught(draft: Draft, rng: np.random.Generator, run: Mapper) -> Draft:
-    examples, settings = draft.fit.examples, draft.settings
-    teacher = draft
-    if draft.size == settings.max_conditions < TEACHER_SIZE:
-        teacher = grow(Search(examples, dataclasses.replace(settings, max_conditions=TEACHER_SIZE, passes=1), run))
-    if not teacher.mistakes:
-        return _large_enough(draft)  # the labels hold no noise to be taught out
-    lessons = teaching.taught(examples, _scorecard(teacher, examples, examples).network, rng)
-    pupil = _readable(grow(Search(lessons, settings, run)))
-    # A greedy search can go wrong on the lessons too, so the untaught lines get their chance on them.
-    untaught = Draft.of(draft.paths, lessons, settings, draft.fit.weights).solved()
-    pupil = min(pupil, untaught, key=lambda found: found.fit.loss)
-    # Only real rows count towards a line's least number.
-    kept = _large_enough(Draft.of(pupil.paths, examples, settings, pupil.fit.weights))
-    return Draft.of(kept.paths, lessons, settings, kept.fit.weights)
+def _learnt(examples: Examples, settings: Settings, run: Mapper, bins: Bins) -> Draft:
+    """Search the labels. With teaching, that is a first draft for the teacher, whose chances are then searched."""
+    first = settings
+    if settings.teaching:
+        size = max(settings.first_size, settings.max_conditions)
+        first = dataclasses.replace(settings, max_conditions=size, passes=FIRST_PASSES or int(settings.restart))
+    search = Search(examples, first, run, bins, np.where(admitted(bins, examples), 0.0, _chance_gain(bins, examples)))
+    draft = grow(search)
+    # Labels that hold no noise need no teacher.
+    exact = exact_cover(dataclasses.replace(draft, settings=settings), bins)
+    if not settings.teaching or not (search.tolls == 0).any():
+        return exact
+    if not exact.mistakes and exact.size <= settings.max_conditions:
+        return exact
+    used = {test.column for path in draft.paths for test in path}
+    known = sorted(
+        np.flatnonzero(search.tolls == 0),
+        key=lambda k: (bins.columns[k].column not in used, -search.screened[()][1][k]),
+    )
+    known = known[: max(MOST_TAUGHT_COLUMNS, len(used))]
+    chances, own = (
+        teacher_chances([bins.columns[k] for k in known], draft),
+        len(examples) / (len(examples) + LABEL_ROWS),
+    )
+    lessons = dataclasses.replace(
+        examples, chances=(1 - own) * chances + own * np.eye(examples.n_classes)[examples.y].T
+    )
+    allowed, found = np.isin(np.arange(len(bins.columns)), known), []
+    for start in [draft, None] if settings.restart else [draft if WARM else None]:
+        search = _lesson_search(lessons, settings, run, bins, allowed, own)
+        found.append(grow(search, start and _priced(start, search)))
+    return min(found, key=lambda pupil: pupil.cost)
+
+
+def _lesson_search(
+    lessons: Examples, settings: Settings, run: Mapper, bins: Bins, allowed: Bools, labels: float
+) -> Search:
+    """`labels` is the share of the lessons' chances that comes from the labels themselves."""
+    assert lessons.chances is not None
+    explained = (
+        Regression.base_rate(lessons).point.deviance
+        + 2 * xlogy(lessons.chances, lessons.chances).sum(0) @ lessons.weights
+    )
+    settings = settings.for_lessons(LESSON_NOISE + labels**2, LEAST_GAIN * explained)
+    return Search(lessons, settings, run, bins, np.where(allowed, 0.0, np.inf))
+
+
+def _priced(draft: Draft, search: Search) -> Draft:
+    prices = search.settings.prices
+    taught = Draft.of(draft.paths, search.examples, search.settings, draft.fit.weights).solved()
+    return dataclasses.replace(
+        taught, prices=(0.0, *(max(prices.noise * x, search.scale * prices.least) for x in draft.prices[1:]))
+    )
+
+
+def _chance_gain(bins: Bins, examples: Examples) -> float:
+    """The deviance that the best single condition would seldom gain on a table of pure noise."""
+    n_tests = sum(c.n_choices if c.n_choices > 2 else min(len(c.centers) - 2, CUTS_PER_COLUMN) for c in bins.columns)
+    return float(chdtri(examples.n_classes - 1, LATE_FALSE_ALARMS / max(n_tests, 1)))
 
 
 def _readable(draft: Draft) -> Draft:
@@ -97,12 +155,10 @@ def _large_enough(draft: Draft) -> Draft:
     return draft
 
 
-def _scorecard(draft: Draft, examples: Examples, real: Examples) -> Scorecard:
-    paths = [tuple(_affirmed(test, real) for test in path) for path in draft.paths]
+def _scorecard(draft: Draft, examples: Examples) -> Scorecard:
+    paths = [tuple(_affirmed(test, examples) for test in path) for path in draft.paths]
     warm = dict(zip(paths, _weights_for(draft, examples).T, strict=True))
-    return with_points(
-        list(warm)[1:], examples, draft.settings.pointing, warm, real.weights.sum() / examples.weights.sum()
-    )
+    return with_points(list(warm)[1:], examples, draft.settings.pointing, warm)
 
 
 def _affirmed(condition: Condition, examples: Examples) -> Condition:

@@ -31,7 +31,7 @@ class RuleNetClassifier(Estimator):
     crisp : use no ramps, so that every line applies in full or not at all.
     max_points : make a bedside score: sharp cuts, no ANDs, and in each block whole points from 0 to at most this.
     labels : for a column, what the card and the reasons call it, such as "Glucose, mg/dL".
-    effort : "high" searches several times longer, which helps most on small tables.
+    effort : "quick" searches the labels alone, without a teacher; "high" searches several times longer.
     monotone : for a column, 1 if the positive class's chance may only rise with it, or -1 if only fall.
     cuts : for a column, the only values at which it may be cut. It then gets steps, and no ramps.
     special_codes : values that are no quantities, such as -7, for each column or as one list for all.
@@ -127,7 +127,6 @@ class RuleNetClassifier(Estimator):
             min_rows=min_rows if min_rows > 1 else 0,
             class_rows=task.class_rows if min_rows > 1 else (),
         )
-        if choice("effort", self.effort, ("normal", "high")) == "high":
-            settings = settings.with_high_effort()
+        settings = settings.with_effort(choice("effort", self.effort, ("quick", "normal", "high")))
         card = rulenet.build(task.examples, settings, generator(self.random_state), thread_count(self.n_jobs))
         return Built(card)

@@ -3,9 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import chdtri
 
-from pellucid.methods.rulenet.exact import exact_cover
 from pellucid.methods.rulenet.lines import Draft
 from pellucid.methods.rulenet.overlaps import disjoint
 from pellucid.methods.rulenet.pairs import Pairs
@@ -15,34 +13,30 @@ from pellucid.network.scoring import input_values
 from pellucid.progress import advance, track
 from pellucid.scorecard.card import Path
 
-# The share of tables of pure noise on which a rule may be reported.
-FALSE_ALARMS = 0.02
-CUTS_PER_COLUMN = 12  # neighbouring cuts are alike, so a column's many cuts amount to about this many tests
 
-
-def grow(search: Search) -> Draft:
-    settings = search.settings
-    draft, budget = _pruned(_overgrown(search), settings.max_conditions), settings.max_conditions
+def grow(search: Search, start: Draft | None = None) -> Draft:
+    settings, budget = search.settings, search.settings.max_conditions
+    draft = _pruned(_overgrown(search, start or Draft.empty(search.examples, settings)), budget)
     for _ in range(settings.passes):
-        draft = start = sharpened(draft)
+        draft = before = sharpened(draft)
         leaves = sorted(worth := draft.worth(), key=worth.__getitem__)
         for leaf in track(leaves, "Improving rules", len(leaves)):
             if leaf in draft.leaves:
                 other = _extended(search, draft.without(leaf).solved(), leaf)
-                draft = other if other and other.cost < draft.cost - 0.1 else draft
+                draft = other if other and other.cost < draft.cost - 0.1 * settings.prices.noise else draft
         draft = _pruned(draft, budget)
-        if draft is start:
+        if draft is before:
             break
-    return exact_cover(draft, search.bins)
+    return draft
 
 
-def _overgrown(search: Search) -> Draft:
-    """Add lines while they pay, to well past the budget. Give no line at all if they could be noise."""
+def _overgrown(search: Search, draft: Draft) -> Draft:
+    """Add lines while they pay, to well past the budget."""
     settings = search.settings
-    draft = empty = Draft.empty(search.examples, settings)
     limit = math.ceil(settings.overgrowth * settings.max_conditions)
-    pairs = Pairs(search.bins, empty) if min(settings.max_depth, settings.max_conditions) > 1 else None
-    chance, beyond_chance = _chance_gain(search), False
+    # Where the labels hold pairs, the first search has found them and the teacher has passed them on.
+    in_pairs = min(settings.max_depth, settings.max_conditions) > 1 and not draft.size
+    pairs = Pairs(search.bins, draft, search.tolls < np.inf) if in_pairs else None
     while draft.size < limit and len(draft.paths) <= 2 * limit:
         advance("Finding rules", draft.size, limit)
         larger = _extended(search, draft)
@@ -53,9 +47,9 @@ def _overgrown(search: Search) -> Draft:
         if larger is None:
             break
         draft = larger
-        beyond_chance |= empty.fit.point.deviance - draft.fit.point.deviance > chance * (1 + draft.size) / 2
+        search.admit(draft.paths[-1])
     advance("Finding rules", limit, limit)
-    return draft if beyond_chance else empty
+    return draft
 
 
 def _seeded(search: Search, draft: Draft, pair: Path | None) -> Draft | None:
@@ -66,18 +60,23 @@ def _seeded(search: Search, draft: Draft, pair: Path | None) -> Draft | None:
     share = input_values(parent[0], search.examples.table)
     if draft.spans(share):
         return None
-    found = search.best(seeded := draft.with_line(parent, share, search.settings.prices.condition).solved(), pair)
+    search.admit(pair)
+    seeded = draft.with_line(parent, share, search.settings.prices.condition).solved()
+    found = next(search.candidates(seeded, pair), None)
     if found is None or found.path[0].column != parent[0].column or len(found.path) < 2:
         return None
     return sharpened(seeded.with_line(found.path, found.share, found.price).solved())
 
 
 def _extended(search: Search, draft: Draft, hint: Path = ()) -> Draft | None:
-    found = search.best(draft, hint)
-    if found is None or found.path == hint or found.path in draft.paths:
-        return None
-    larger = disjoint(draft.with_line(found.path, found.share, found.price), found.path)
-    return larger.solved() if len(larger.paths) > len(draft.paths) else None
+    for found in search.candidates(draft, hint):
+        if found.path == hint:
+            break
+        if found.path not in draft.paths:
+            larger = disjoint(draft.with_line(found.path, found.share, found.price), found.path)
+            if len(larger.paths) > len(draft.paths):
+                return larger.solved()
+    return None
 
 
 def _pruned(draft: Draft, budget: int) -> Draft:
@@ -102,10 +101,3 @@ def _under_half_a_point(draft: Draft) -> list[Path]:
         return []
     sizes = dict(zip(draft.paths[1:], np.abs(draft.fit.weights[:, 1:]).max(axis=0), strict=True))
     return [leaf for leaf in draft.leaves if 4 * limit * sizes[leaf] < max(sizes.values())]
-
-
-def _chance_gain(search: Search) -> float:
-    """The deviance that the best single condition would seldom gain on a table of pure noise."""
-    bins = search.bins.columns
-    n_tests = sum(c.n_choices if c.n_choices > 2 else min(len(c.centers) - 2, CUTS_PER_COLUMN) for c in bins)
-    return float(chdtri(search.examples.n_classes - 1, FALSE_ALARMS / max(n_tests, 1)))

@@ -13,7 +13,6 @@ from pellucid.jit import njit
 from pellucid.simd import LANES, add_pair, add_scaled
 
 N_BINS = 32
-SET_PRICE = 1.0  # in deviance, for each further category in a set
 STEP, RAMP, LEVEL, BLANK = range(4)
 # A candidate is a row of these fields. A set of categories has its bins in LOW, HIGH and THIRD, which may repeat.
 NET, KIND, LOW, HIGH, BLANK_SHARE, PRICE, THIRD, N_FIELDS = range(8)
@@ -133,9 +132,8 @@ def _best_set(
         price, rows = terms[0], 0.0
         for size in range(max(min(most, n_choices // 2), 1)):
             # Each category that is picked from many fits some noise.
-            price += terms[1] * np.log(max((n_choices - 1 - size) / (size + 1), 1)) / np.log(N_BINS) + SET_PRICE * (
-                size > 0
-            )
+            picking = np.log(max((n_choices - 1 - size) / (size + 1), 1)) / np.log(N_BINS)
+            price += terms[1] * picking + terms[6] * (size > 0)
             found[0, NET] = -np.inf
             for b in range(n_choices):
                 enough = len(counts) == 0 or terms[5] <= rows + counts[b] <= total - terms[5]

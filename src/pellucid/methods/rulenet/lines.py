@@ -123,7 +123,7 @@ class Draft:
         return Draft(paths, tuple(self.prices[k] for k in kept), smaller, self.settings)
 
     def solved(self) -> "Draft":
-        return replace(self, fit=self.fit.solved())
+        return replace(self, fit=self.fit.solved(0.3 * max(self.settings.prices.noise, 0.1)))
 
     def worth(self) -> dict[Path, float]:
         """Each leaf's Wald statistic less its price."""

@@ -1,8 +1,11 @@
 """Pairs of columns that say nothing apart and much together, as in an exclusive or. Greedy growth cannot see them."""
 
+from itertools import compress
+
 import numpy as np
 from scipy.special import chdtri
 
+from pellucid.arrays import Bools
 from pellucid.methods.rulenet.bins import BinnedColumn, Bins
 from pellucid.methods.rulenet.lines import Draft
 from pellucid.network.conditions import Category, Condition
@@ -17,13 +20,13 @@ FALSE_ALARMS = 0.002
 class Pairs:
     """One test of each number, near its middle, and a few of each category."""
 
-    def __init__(self, bins: Bins, draft: Draft) -> None:
+    def __init__(self, bins: Bins, draft: Draft, allowed: Bools) -> None:
         examples = draft.fit.examples
         self.rows = slice(None, None, 1 + (len(examples) - 1) // MAX_ROWS)
         weights, kinds = examples.weights[self.rows], examples.table.columns
         self.tests: list[tuple[BinnedColumn, int]] = []
         answers = []
-        for binned in bins.columns:
+        for binned in compress(bins.columns, allowed):
             codes = binned.codes[self.rows]
             if kinds[binned.column].kind == "category" and not binned.n_levels:
                 levels = range(min(binned.n_choices - 1, 3))

@@ -1,5 +1,7 @@
 """Find the line that would help a draft most."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from pellucid.arrays import Floats
@@ -18,35 +20,37 @@ SCREEN_LIFE = 4
 SCREEN_STRIDE, SCAN_STRIDE = 8, 2
 MANY_COLUMNS, MANY_CLASSES = 60, 7
 UNDER_PARENTS = 250  # on a wider table, only the columns that do best alone are tried under a parent
+SET_PRICE = 1.0  # for each further category in a set
 _NO_COUNTS = np.zeros(0)
 
 
 class Search:
     """Each round screens (parent, column) pairs roughly, and then searches a shortlist of them exactly."""
 
-    def __init__(self, examples: Examples, settings: Settings, run: Mapper) -> None:
+    def __init__(self, examples: Examples, settings: Settings, run: Mapper, bins: Bins, tolls: Floats) -> None:
+        """`tolls` is what each binned column must earn, beyond a line's price, before it is first used."""
         self.examples, self.settings, self.run = examples, settings, run
-        self.bins = Bins(examples, settings, run)
+        self.bins, self.tolls = bins, tolls.copy()
         self.counts = settings.row_counts(examples)
         self.screened: dict[Path, tuple[int, Floats]] = {}
         self.round = 0
         prices, n_classes = settings.prices, examples.n_classes
         self.scale = 1 + prices.per_class * (n_classes - 1) if n_classes > 2 else 1.0
         # The best of many columns of noise gains about twice the logarithm of their number.
-        price = prices.condition + 2 * np.log(max(1, len(self.bins.places) / MANY_COLUMNS))
+        price = 2 * np.log(max(1, np.count_nonzero(tolls == 0) / MANY_COLUMNS))
         # Noise also gains about 1 for each class's points. With few classes the other prices cover that.
-        price += 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale
+        price = prices.condition + prices.noise * (price + 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale)
         self.ridges = [settings.pointing.ridge(test, n_classes) for test in (Step(0, 0), Ramp(0, 0, 1))]
         self.terms = [self._terms(price), self._terms(price + prices.parent)]
-        self.every = self.promising = Screened.of(self.bins, np.arange(len(self.bins.columns)))
+        self.every = self.promising = Screened.of(self.bins, np.flatnonzero(tolls < np.inf))
 
     def _terms(self, price: float) -> Floats:
         prices = self.settings.prices
         scaled = self.scale * np.array([price, prices.searched_cut, prices.width_credit])
-        return np.append(scaled, [*self.ridges, self.settings.min_rows])
+        return np.append(scaled, [*self.ridges, self.settings.min_rows, prices.noise * SET_PRICE])
 
-    def best(self, draft: Draft, hint: Path = ()) -> Candidate | None:
-        """The best line to add, if any pays. The hint is a line whose parent and column deserve a look."""
+    def candidates(self, draft: Draft, hint: Path = ()) -> Iterator[Candidate]:
+        """The lines that would pay, the best first. The hint is a line whose parent and column deserve a look."""
         self.round += not hint
         rows, h = draft.fit.whitened(), draft.fit.point.h
         parents = self._parents(draft)
@@ -55,14 +59,21 @@ class Search:
         shares = {parent: draft.share(parent) for parent in {parent for parent, _ in shortlist}}
         pairs = [Pair(parent, shares[parent], self.bins.columns[k], rows, h) for parent, k in shortlist]
         found = list(self.run(self._scan, zip(pairs, (k for _, k in shortlist), strict=True)))
-        nets = np.array([best[:, kernels.NET] for best in found]).max(1).round(6)
+        nets = np.array([best[:, kernels.NET] for best in found]).max(1)
+        nets = (nets - self.tolls[[k for _, k in shortlist]]).round(6)
         for (parent, k), net in zip(shortlist, nets, strict=True):
             self.screened[parent][1][k] = net
         for k in np.argsort(-nets, kind="stable")[: np.count_nonzero(nets > 0)]:
             line = candidate(pairs[k], found[k], self.examples, self.settings, self.scale)
+            if nets[k] + found[k][:, kernels.PRICE].max() < self.settings.prices.least * self.scale * (
+                self.settings.prices.noise < 1
+            ):
+                break
             if not self.settings.min_rows or line.share @ self.counts >= self.settings.min_rows:
-                return line
-        return None
+                yield line
+
+    def admit(self, path: Path) -> None:
+        self.tolls[[place for test in path for place in self.bins.places[test.column]]] = 0
 
     def _parents(self, draft: Draft) -> list[Path]:
         paths = [*draft.paths, *map(opposite, draft.turnable)]
@@ -79,7 +90,7 @@ class Search:
             nets[places] = kernels.screen(codes, starts, centers, options, share, g, h, SCREEN_STRIDE, terms)
             # A column appears once on a path, so no line is implied by its parent.
             nets[[place for condition in parent for place in bins.places[condition.column]]] = -np.inf
-            return nets.round(6)
+            return np.asarray(nets - self.tolls).round(6)
 
         stale = [
             p for p in parents if not p or p not in self.screened or self.screened[p][0] + SCREEN_LIFE <= self.round
@@ -89,7 +100,9 @@ class Search:
         if len(bins.columns) > UNDER_PARENTS and self.round % SCREEN_LIFE == 1:
             used = [place for path in draft.paths[1:] for place in bins.places[path[-1].column]]
             best = np.argsort(-self.screened[()][1], kind="stable")[:UNDER_PARENTS]
-            self.promising = Screened.of(bins, np.union1d(best, used).astype(np.intp))
+            self.promising = Screened.of(
+                bins, np.intersect1d(np.union1d(best, used), self.every.places).astype(np.intp)
+            )
 
     def _shortlist(self, draft: Draft, parents: list[Path], hint: Path) -> list[tuple[Path, int]]:
         half, n_columns, places = (
@@ -106,7 +119,7 @@ class Search:
         below = hopeful[np.argsort(-nets[hopeful], kind="stable")[:half]].tolist()
         pairs = [(parents[k // n_columns], k % n_columns) for k in top + below]
         hinted = [(hint[:-1], place) for place in places[hint[-1].column]] if hint else []
-        return pairs + [pair for pair in hinted if pair not in pairs]
+        return [pair for pair in pairs if self.tolls[pair[1]] < np.inf] + [pair for pair in hinted if pair not in pairs]
 
     def _scan(self, item: tuple[Pair, int]) -> Floats:
         pair, place = item

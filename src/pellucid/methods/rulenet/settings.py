@@ -1,7 +1,7 @@
 """What the user asks of a rule network, and the prices that the search pays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Prices:
     least: float = 2.0  # what any line must earn, or wide ramps on columns of noise would come free
     finer_cut: float = 2.0  # for moving a cut off the bins' edges
     per_class: float = 0.12
+    noise: float = 1.0  # in what is learnt, where labels have 1
 
     def suited(self, crisp: bool) -> "Prices":
         """Without ramps no credit offsets the price of a cut."""
@@ -43,12 +44,27 @@ class Settings:
     overgrowth: float = 1.5
     passes: int = 1  # of swapping each leaf for a better one
     teaching: bool = False
+    first_size: int = 0  # the conditions of the first draft that the teacher sees, if more than the card's
+    restart: bool = False  # whether the taught search also starts from nothing
 
-    def with_high_effort(self) -> "Settings":
-        return replace(self, shortlist=32, overgrowth=2.0, passes=3, teaching=True)
+    def with_effort(self, effort: str) -> "Settings":
+        if effort == "high":
+            return replace(self, teaching=True, shortlist=32, overgrowth=2.0, passes=3, first_size=30, restart=True)
+        return replace(self, teaching=effort == "normal")
 
     def suited(self) -> "Settings":
         return replace(self, prices=self.prices.suited(self.crisp))
+
+    def for_lessons(self, noise: float, least: float) -> "Settings":
+        """Chances hold less noise than labels do, so lines on them need earn less and be shrunk less."""
+        how = self.pointing
+        pointing = replace(how, step_ridge=noise * how.step_ridge, ramp_ridge=noise * how.ramp_ridge)
+        prices = Prices(*(noise * price for price in astuple(self.prices)))
+        return replace(
+            self,
+            pointing=pointing,
+            prices=replace(prices, least=max(least, prices.least), per_class=self.prices.per_class, noise=noise),
+        )
 
     def row_counts(self, examples: Examples) -> Floats:
         """How many of the table's rows each example stands for, whatever its class's weight or share of the sample."""

@@ -59,6 +59,5 @@ def _moved(draft: Draft, term: int) -> Draft:
 
 
 def _deviances(scores: Floats, examples: Examples) -> Floats:
-    scores = np.vstack([0 * scores, scores]) if len(scores) == 1 else scores
-    deviances: Floats = np.logaddexp.reduce(scores, axis=0) - scores[examples.y, np.arange(len(examples))]
-    return 2 * examples.weights * deviances
+    total = np.logaddexp(0, scores[0]) if len(scores) == 1 else np.logaddexp.reduce(scores, axis=0)
+    return np.asarray(2 * examples.weights * (total - (examples.targets * scores).sum(axis=0)))

@@ -1,0 +1,80 @@
+"""Which columns have shown enough to be searched, with the share of false discoveries among them held down."""
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from pellucid.arrays import Bools, Floats
+from pellucid.methods.rulenet.bins import BinnedColumn, Bins
+from pellucid.methods.rulenet.features import ranks, waves
+from pellucid.table.examples import Examples
+
+FALSE_DISCOVERIES = 0.05
+FALSE_ALARMS = 0.022  # for each of the two tests that the table holds anything at all
+MOSTLY_REAL = 0.5  # where a smaller share of the columns looks idle, all are admitted
+_TREND_SHARE = 0.85  # of a column's chance of a false discovery; the rest is for its bends and blanks
+_STEADYING = 0.5  # added to a score's variance, so that a few rows cannot look like evidence
+_MOST_CORRELATED, _CORRELATION_ROWS = 300, 2_000
+
+
+def admitted(bins: Bins, examples: Examples) -> Bools:
+    """Test each binned column alone, and choose among them as Benjamini, Hochberg and Storey do."""
+    rates = examples.class_weights / examples.weights.sum()
+    p_values = np.array([_p_value(binned, examples, rates[rates > 0], rates > 0) for binned in bins.columns])
+    order, n_tests = p_values.argsort(kind="stable"), len(p_values)
+    adjusted = p_values[order] * n_tests / np.arange(1, n_tests + 1)
+    if adjusted.min() > FALSE_ALARMS and _joint_p_value(p_values, bins) > FALSE_ALARMS:
+        return np.zeros(n_tests, bool)
+    idle = min(1.0, (0.5 + np.count_nonzero(p_values > 0.5)) / (n_tests / 2))
+    if idle < MOSTLY_REAL:
+        return np.ones(n_tests, bool)
+    last = np.flatnonzero(idle * adjusted <= FALSE_DISCOVERIES).max(initial=0)
+    return np.asarray(p_values <= p_values[order[last]])
+
+
+def _p_value(binned: BinnedColumn, examples: Examples, rates: Floats, present: Bools) -> float:
+    """A score test of the classes against a category's levels, or against a number's trend and then its shape."""
+    n_bins, n_classes = len(binned.centers), examples.n_classes
+    table = np.bincount(binned.codes.astype(np.intp) * n_classes + examples.y, examples.weights, n_bins * n_classes)
+    table = table.reshape(n_bins, n_classes)[:, present]
+    masses = table.sum(axis=1)
+    residuals = (table - masses[:, None] * rates) / np.sqrt(rates)
+    steadying = _STEADYING / (rates.min() * (1 - rates.min()) + 1e-300)
+    freedom = len(rates) - 1
+    if binned.n_choices >= 0:
+        seen = masses > 0
+        shrinkage = masses[seen] / (masses[seen] + steadying)
+        statistic = ((residuals[seen] ** 2).sum(axis=1) / (masses[seen] + steadying)).sum()
+        shares = shrinkage * (1 - masses[seen] / masses.sum())
+        return _tail(statistic, freedom * shares.sum(), freedom * (shares * shrinkage).sum())
+    places = ranks(masses[:-1])
+    functions = np.zeros((4, n_bins))
+    functions[0, :-1], functions[1:3, :-1], functions[3, -1] = 3.5 * places, waves(places, 2), 1.0
+    functions[:3, -1] = functions[:3] @ masses / max(masses[:-1].sum(), 1e-300)
+    functions -= (functions @ masses / masses.sum())[:, None]
+    gram = (functions * masses) @ functions.T
+    factor = np.linalg.cholesky(gram + (steadying + 1e-9 * masses.sum()) * np.eye(4))
+    whitened = np.linalg.solve(factor, functions)
+    squares, sizes = ((whitened @ residuals) ** 2).sum(axis=1), (whitened**2 @ masses)
+    trend = _tail(squares[0], freedom * sizes[0], freedom * sizes[0] ** 2)
+    if n_bins <= 3 and not binned.has_blanks:
+        return trend
+    shape = _tail(squares[1:].sum(), freedom * sizes[1:].sum(), freedom * (sizes[1:] ** 2).sum())
+    return float(min(1 - (1 - trend) ** (1 / _TREND_SHARE), 1 - (1 - shape) ** (1 / (1 - _TREND_SHARE))))
+
+
+def _tail(statistic: float, mean: float, half_variance: float) -> float:
+    """The chance of so large a sum of squares, by the chi-square distribution with its mean and variance."""
+    return float(chdtrc(mean**2 / half_variance, statistic * mean / half_variance)) if half_variance > 1e-12 else 1.0
+
+
+def _joint_p_value(p_values: Floats, bins: Bins) -> float:
+    """Add up the evidence of all the columns. Those that are correlated repeat each other, and the sum varies more."""
+    numbers = [binned for binned in bins.columns if binned.n_choices < 3][:_MOST_CORRELATED]
+    overlap = 0.0
+    if len(numbers) > 1:
+        codes = np.array([binned.codes[:: 1 + len(binned.codes) // _CORRELATION_ROWS] for binned in numbers], float)
+        codes -= codes.mean(axis=1, keepdims=True)
+        codes /= np.linalg.norm(codes, axis=1, keepdims=True) + 1e-300
+        squares = (codes @ codes.T) ** 2
+        overlap = float(squares.sum() - squares.trace()) * len(p_values) / len(numbers)
+    return _tail(chdtri(1, p_values.clip(1e-300)).sum(), len(p_values), len(p_values) + overlap)
