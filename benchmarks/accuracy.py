@@ -1,54 +1,99 @@
-"""The rule network's gap to the best black box, at each budget, beside the readable peers.
+"""The rule network's gap to the best black box on a folder of tables, at 5, 10 and 20 conditions, beside a tree.
 
-usage: accuracy.py [normal] [high] [crisp]
+With --small: on small tables, is the card useful, and are the columns that it prints real?
 """
 
-import sys
 import warnings
 from functools import partial
 
+import harness
+import numpy as np
 import pandas as pd
-from measure import bench_module, report
+from measure import DATA, report
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from pellucid import RuleNetClassifier
 
-SETTINGS = {"normal": {}, "high": {"effort": "high"}, "crisp": {"crisp": True}}
-CRISP_PEERS = ["cart", "figs", "sirus", "l0_steps", "risk_score", "scorecard"]
-PEERS = [*CRISP_PEERS, "rulefit", "sparse_logistic", "best_subset", "mars", "mars_pairs", "stepwise"]
-# With two classes, what is aimed at beyond leading the peers.
-AIMS = {10: 1.55, 20: 0.57}
+SETTINGS = {
+    "normal": {},
+    "quick": {"effort": "quick"},
+    "high": {"effort": "high"},
+    "crisp": {"crisp": True},
+    "bedside": {"max_points": 5},
+}
+BUDGETS = (5, 10, 20)
+N_NOISE, N_SHUFFLES = 50, 40
 
 
-def compare(setting, budget):
-    gap = bench_module("gap")
-    ours = gap.score(partial(RuleNetClassifier, budget, n_jobs=1, **SETTINGS[setting]))
-    rows = gap.gaps(pd.read_csv(gap.SCORES), ours, budget)
-    for kind, part in rows[rows.budget == budget].groupby("kind"):
-        table = part.pivot(index="table", columns="peer", values="gap").dropna(axis=1)
-        peers = CRISP_PEERS if setting == "crisp" else PEERS if kind == "two classes" else ["mars"]
-        best = table[table.columns.intersection(peers)].mean().idxmin()
-        aim = AIMS.get(budget) if kind == "two classes" and setting != "crisp" else None
-        lead, others = table[best] - table.OURS, table.drop("tic_tac_toe", errors="ignore")
-        detail = (
-            f"{best} {table[best].mean():.2f}; won {(lead > 0.05).sum()}, lost {(lead < -0.05).sum()}; "
-            f"without tic_tac_toe {others.OURS.mean():.2f} and {others[best].mean():.2f}"
-        )
-        report(
-            f"{setting}, {budget} conditions, {kind}",
-            table.OURS.mean(),
-            at_most=aim or round(table[best].mean(), 2),
-            detail=detail,
-        )
+def gaps(folder, names, makers):
+    rows = []
+    for name in names:
+        table = harness.load(name, folder)
+        best, kind = harness.best_auc(table), "two classes" if table.target.nunique() == 2 else "more classes"
+        for budget in BUDGETS:
+            tree = DecisionTreeClassifier(max_leaf_nodes=budget + 1, random_state=0)
+            aucs = {setting: harness.mean_auc(make(budget), table) for setting, make in makers.items()}
+            aucs["tree"] = harness.mean_auc(tree, table, encoded=True)
+            rows += [(kind, name, model, budget, 100 * (best - auc)) for model, auc in aucs.items()]
+    found = pd.DataFrame(rows, columns=["kind", "table", "model", "conditions", "gap"])
+    print(f"AUC points below the best of {', '.join(harness.black_boxes(0))}\n")
+    print(
+        found.pivot(index="table", columns=["model", "conditions"], values="gap")
+        .sort_index(axis=1)
+        .round(2)
+        .to_string()
+    )
+    print(f"\n{found.pivot_table('gap', ['kind', 'model'], 'conditions').round(2).to_string()}")
 
 
-def main(*settings):
-    warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        for setting in settings or SETTINGS:
-            for budget in (5, 10, 20):
-                compare(setting, budget)
+def with_noise(table, seed):
+    noise = np.random.default_rng(seed).standard_normal((N_NOISE, len(table))).round(2)
+    return table.assign(**{f"noise {k}": column for k, column in enumerate(noise)})
+
+
+def small_folds(table, make, noisy):
+    """Give each fold's AUC, that of ridge regression, and how many real and noise columns the card prints."""
+    splitter = RepeatedStratifiedKFold(n_repeats=2, random_state=0)
+    for fold in range(splitter.get_n_splits()):
+        X, y, X_test, y_test = list(harness.folds(with_noise(table, fold) if noisy else table, splitter))[fold]
+        model, (A, B) = make().fit(X, y), harness.encode(X, X_test)
+        chances = model.predict_proba(X_test), harness.ridge().fit(A, y).predict_proba(B)
+        real = X.columns[list(model.spec.network.columns)].isin(table.columns)
+        yield *(100 * harness.auc(y_test, own, np.unique(y)) for own in chances), real.sum(), (~real).sum()
+
+
+def small(folder, names, setting, make):
+    loaded = [harness.load(name, folder) for name in names]
+    for noisy, what in ((False, "AUC"), (True, f"AUC with {N_NOISE} columns of noise")):
+        auc, ridge, real, noise = np.mean([row for table in loaded for row in small_folds(table, make, noisy)], axis=0)
+        report(f"{setting}: {what}", auc, detail=f"ridge regression {ridge:.1f}")
+    report(f"{setting}: percent of printed columns that are noise", 100 * noise / (real + noise or 1), at_most=10)
+    rules = [
+        make().fit(table.drop(columns="target"), np.random.default_rng(seed).permutation(table.target)).n_conditions_
+        for table in loaded
+        for seed in range(N_SHUFFLES)
+    ]
+    report(f"{setting}: percent of shuffled tables with a rule", 100 * np.mean(np.sign(rules)), at_most=5)
+
+
+def main():
+    parser = harness.parser(__doc__, folder=None)
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=["normal"])
+    parser.add_argument("--small", action="store_true", help="add columns of noise, and shuffle the labels")
+    options = parser.parse_args()
+    folder = options.folder or (DATA / "small" if options.small else harness.TABLES)
+    names = options.only or harness.names(folder)
+    makers = {setting: partial(RuleNetClassifier, n_jobs=1, **SETTINGS[setting]) for setting in options.settings}
+    if options.small:
+        for setting, make in makers.items():
+            small(folder, names, setting, make)
+    else:
+        gaps(folder, names, makers)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        main()

@@ -8,10 +8,11 @@ import time
 import warnings
 from dataclasses import replace
 
+import harness
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from measure import bench_module, large_table, peak_bytes, report, seconds
+from measure import large_table, peak_bytes, report, seconds
 from scipy.stats import f_oneway
 from sklearn.model_selection import RepeatedStratifiedKFold
 
@@ -29,20 +30,17 @@ from pellucid.training.gp import Search
 
 def table_scores(name):
     warnings.simplefilter("ignore")
-    suite, rows = bench_module("suite"), []
-    for X, y, X_test, y_test in suite.folds(suite.load(name)):
+    table, rows = harness.load(name), []
+    for X, y, X_test, y_test in harness.folds(table):
         committee = CommitteeClassifier().fit(X, y)
         models = {"committee": committee, **committee.members_, "rulenet 20": RuleNetClassifier(20).fit(X, y)}
-        rows += [(name, peer, suite.auc(y_test, m.predict_proba(X_test), m.classes_)) for peer, m in models.items()]
-    return rows
+        rows.append({peer: harness.auc(y_test, m.predict_proba(X_test), m.classes_) for peer, m in models.items()})
+    return 100 * (harness.best_auc(table) - pd.DataFrame(rows).mean()), table.target.nunique()
 
 
 def gap():
-    suite, gaps = bench_module("suite"), bench_module("gap")
-    rows = [row for rows in Parallel(-1)(map(delayed(table_scores), suite.names())) for row in rows]
-    ours = pd.DataFrame(rows, columns=["table", "peer", "auc"]).groupby(["table", "peer"], as_index=False).mean()
-    found = gaps.gaps(pd.concat([pd.read_csv(gaps.SCORES), ours.assign(budget=-1)]))
-    means = found[(found.budget == -1) | (found.peer == "lightgbm")].pivot_table("gap", "kind", "peer")
+    gaps, n_classes = zip(*Parallel(-1)(map(delayed(table_scores), harness.names())), strict=True)
+    means = pd.DataFrame(gaps).groupby(pd.Series(["two classes" if n == 2 else "more" for n in n_classes])).mean()
     for kind, row in means.iterrows():
         others = row.drop("committee")
         detail = ", ".join(f"{peer} {value:.2f}" for peer, value in others.items())
@@ -79,7 +77,7 @@ def fold_accuracies(examples, train, test, seed):
 def paper():
     results, chances = {}, {}
     for name in ("australian", "german", "liver"):
-        table = bench_module("suite").load(name)
+        table = harness.load(name)
         target = encode_target(table.pop("target"))
         examples = Examples(infer_table(as_frame(table), target)[0], target.codes, target.weights, 2)
         splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0).split(table, target.codes)

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+import harness
 import numpy as np
 import pandas as pd
-from measure import bench_module, large_table, report, seconds
+from measure import large_table, report, seconds
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 from threadpoolctl import threadpool_limits
@@ -23,14 +24,14 @@ PEERS = {"Gaussian naive Bayes": GaussianNB, "nearest centroid": NearestCentroid
 
 
 def accuracy():
-    suite, peers, rows = bench_module("suite"), bench_module("peers"), []
-    for name in suite.names():
-        for X, y, X_test, y_test in suite.folds(suite.load(name)):
-            model, (A, B) = FuzzyNetClassifier().fit(X, y), peers.scaled(*peers.encode(X, X_test))
+    rows = []
+    for name in harness.names():
+        for X, y, X_test, y_test in harness.folds(harness.load(name)):
+            model, (A, B) = FuzzyNetClassifier().fit(X, y), harness.scaled(*harness.encode(X, X_test))
             varies = A.std(axis=0) > 0
             chances = {peer: make().fit(A[:, varies], y).predict_proba(B[:, varies]) for peer, make in PEERS.items()}
             chances["fuzzy"] = model.predict_proba(X_test)
-            scores = {method: suite.auc(y_test, found, np.unique(y)) for method, found in chances.items()}
+            scores = {method: harness.auc(y_test, found, np.unique(y)) for method, found in chances.items()}
             rows.append({"table": name, **scores, "conditions": model.n_conditions_})
     means = pd.DataFrame(rows).groupby("table").mean()
     print(means.round(3).to_string())
@@ -42,9 +43,8 @@ def accuracy():
 
 
 def speed():
-    suite = bench_module("suite")
     for name in ("iris", "pima", "vehicle"):
-        table = suite.load(name)
+        table = harness.load(name)
         fit = partial(FuzzyNetClassifier(training="steady", sigma=0.5).fit, table.drop(columns="target"), table.target)
         ours = seconds(fit, 5)
         with patch.object(online, "_run", run_by_rows):

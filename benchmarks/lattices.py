@@ -5,7 +5,7 @@ from dataclasses import replace
 import fim
 import numpy as np
 from fca_algorithms_cpp import ContextCpp, LatticeCpp
-from measure import SHARED, peak_bytes, report, seconds
+from measure import DATA, peak_bytes, report, seconds
 
 from pellucid.errors import PellucidError
 from pellucid.fca import Context
@@ -16,7 +16,7 @@ from pellucid.fca.measures import weighted_counts
 
 
 def public(name):
-    context = Context.read(SHARED / "data" / "contexts" / name)
+    context = Context.read(DATA / "contexts" / name)
     return unpack(context.rows, context.n_attributes)
 
 

@@ -1,22 +1,13 @@
 """What the benchmarks share: one thread, clocks, the public data, and how a result is printed."""
 
-import importlib
-import sys
+import os
 import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-
-
-def bench_module(name):
-    """Import suite, gap or peers from the public benchmark folder."""
-    if not (SHARED / "bench").is_dir():
-        raise SystemExit("This benchmark needs the public data in ../shared, beside the checkout.")
-    sys.path.insert(0, str(SHARED / "bench"))
-    return importlib.import_module(name)
+DATA = Path(os.environ.get("PELLUCID_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
 
 def seconds(work, repeats=3, clock=time.process_time):

@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 import numpy as np
-from measure import SHARED, report
+from measure import DATA, report
 from threadpoolctl import threadpool_limits
 
 from pellucid import ExpansionNetClassifier
@@ -17,7 +17,7 @@ SWEEPS = {"generations": (0, 20, 30, 40, 50), "epochs": (25, 50, 200, 500), "alp
 
 def load(name):
     """Give the inputs, the classes, and the ends of the training and validation parts."""
-    lines = (SHARED / "data" / "proben1" / f"{name}.dt").read_text().splitlines()
+    lines = (DATA / "proben1" / f"{name}.dt").read_text().splitlines()
     header = {key: int(value) for key, value in (line.split("=") for line in lines[:7])}
     cells, n_inputs = np.loadtxt(lines[7:]), header["bool_in"] + header["real_in"]
     ends = np.cumsum([header["training_examples"], header["validation_examples"]])

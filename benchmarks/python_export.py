@@ -2,8 +2,9 @@
 
 import warnings
 
+import harness
 import numpy as np
-from measure import bench_module, geometric_mean, report, seconds
+from measure import geometric_mean, report, seconds
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -18,15 +19,14 @@ def seconds_a_row(predict_proba, rows):
 
 
 def one_row():
-    suite, peers = bench_module("suite"), bench_module("peers")
     ours, theirs = {}, {}
-    for name in suite.names():
-        X, y, X_test, _ = next(suite.folds(suite.load(name)))
+    for name in harness.names():
+        X, y, X_test, _ = next(harness.folds(harness.load(name)))
         module = {}
         exec(RuleNetClassifier(n_jobs=1).fit(X, y).to_python(), module)
         ours[name] = seconds_a_row(module["predict_proba"], X_test[:N_CALLS].to_dict("records"))
         # The peer is spared its encoding and imputing: it gets each row as a ready array.
-        A, B = (np.nan_to_num(np.asarray(matrix, float)) for matrix in peers.encode(X, X_test))
+        A, B = (np.nan_to_num(np.asarray(matrix, float)) for matrix in harness.encode(X, X_test))
         theirs[name] = seconds_a_row(LogisticRegression().fit(A, y).predict_proba, B[:, None])
     ratios = {name: theirs[name] / ours[name] for name in ours}
     worst = min(ratios, key=ratios.get)

@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import harness
 import pandas as pd
-from measure import bench_module, report, seconds
+from measure import report, seconds
 
 import pellucid
 
@@ -37,7 +38,7 @@ def process(*argv):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    n_rows, adult = parser.parse_args().rows, bench_module("suite").load("adult")
+    n_rows, adult = parser.parse_args().rows, harness.load("adult")
     with tempfile.TemporaryDirectory() as name:
         rows, longer, model, out = (Path(name, file) for file in ("rows.csv", "longer.csv", "model.json", "out.csv"))
         pellucid.RuleNetClassifier().fit(adult.drop(columns="target"), adult.target).save(model)

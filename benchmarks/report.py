@@ -10,14 +10,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import SHARED, large_table, report, seconds
+from measure import DATA, large_table, report, seconds
 
 import pellucid
 
 
 def telco():
     with tempfile.TemporaryDirectory() as folder:
-        table = SHARED / "data" / "raw" / "Telco-Customer-Churn.csv"
+        table = DATA / "raw" / "Telco-Customer-Churn.csv"
         command = [sys.executable, "-m", "pellucid", "fit", table, "--target", "Churn"]
 
         def timed(*options):

@@ -1,11 +1,13 @@
-"""The rule network's speed beside LightGBM, on one thread."""
+"""The rule network's speed beside LightGBM and, if interpret-core is installed, EBM, on one thread."""
 
 import warnings
 from functools import partial
 
+import harness
 import numpy as np
+import pandas as pd
 from lightgbm import LGBMClassifier
-from measure import bench_module, geometric_mean, large_table, peak_bytes, report, seconds
+from measure import geometric_mean, large_table, peak_bytes, report, seconds
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -16,20 +18,31 @@ from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
 from pellucid.training.card_points import Pointing
 
+# The most that a fit may take, as a multiple of LightGBM's.
+EFFORTS = {"quick": 0.333, "normal": 1, "high": None}
 
-def bench_tables():
-    suite, peers = bench_module("suite"), bench_module("peers")
-    ratios = {}
-    for name in suite.names():
-        X, y, X_test, _ = next(suite.folds(suite.load(name)))
-        A, B = peers.encode(X, X_test)
-        codes = np.unique(y, return_inverse=True)[1]
-        # The peer is spared its encoding, and scores one row.
-        theirs = seconds(lambda A=A, B=B, codes=codes: list(peers.lightgbm(A, codes, B[:1])), 2)
-        ratios[name] = seconds(partial(RuleNetClassifier(n_jobs=1).fit, X, y)) / theirs
-    worst = max(ratios, key=ratios.get)
-    detail = f"worst {worst} {ratios[worst]:.2f}"
-    report("fit time / LightGBM's, bench tables", geometric_mean(list(ratios.values())), at_most=0.5, detail=detail)
+
+def fit_times(table):
+    """On the first fold. The peers are spared their encoding. Ours runs twice, since the first run may compile."""
+    X, y, X_test, _ = next(harness.folds(table))
+    A, peers = harness.encode(X, X_test)[0], harness.black_boxes(len(y))
+    times = {effort: seconds(partial(RuleNetClassifier(effort=effort, n_jobs=1).fit, X, y), 2) for effort in EFFORTS}
+    repeats = {"LightGBM": 2, "EBM": 1}
+    return times | {peer: seconds(partial(peers[peer].fit, A, y), n) for peer, n in repeats.items() if peer in peers}
+
+
+def speed(folder, names):
+    times = pd.DataFrame({name: fit_times(harness.load(name, folder)) for name in names}).T
+    print(f"CPU seconds\n{times.round(3).to_string()}\n")
+    for peer in times.columns.drop(list(EFFORTS)):
+        for effort, aim in EFFORTS.items():
+            ratios = times[effort] / times[peer]
+            report(
+                f"fit time / {peer}'s, effort {effort}",
+                geometric_mean(ratios),
+                at_most=aim if peer == "LightGBM" else None,
+                detail=f"worst {ratios.idxmax()} {ratios.max():.2f}",
+            )
 
 
 def million_rows():
@@ -54,10 +67,15 @@ def million_rows():
 
 
 def main():
+    parser = harness.parser(__doc__)
+    parser.add_argument("--part", choices=["speed", "million"], help="only the tables, or only a million made-up rows")
+    options = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        bench_tables()
-        million_rows()
+        if options.part != "million":
+            speed(options.folder, options.only or harness.names(options.folder))
+        if options.part != "speed":
+            million_rows()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,9 @@ import sys
 from pathlib import Path
 
 SCRIPTS = {
-    path.stem: path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in ("measure", "run")
+    path.stem: path
+    for path in sorted(Path(__file__).parent.glob("*.py"))
+    if path.stem not in ("harness", "measure", "run")
 }
 
 

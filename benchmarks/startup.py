@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from measure import SHARED, report
+from measure import DATA, report
 
-TITANIC = SHARED / "data" / "raw" / "titanic.csv"
+TITANIC = DATA / "raw" / "titanic.csv"
 ROUNDS = 5
 
 

@@ -8,9 +8,9 @@ import warnings
 from functools import cache, partial
 from itertools import product
 
+import harness
 import numpy as np
 import pandas as pd
-from measure import bench_module
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -60,7 +60,7 @@ def random_context(density, seed, n_objects=1000, n_attributes=15, noise=30.0):
 
 @cache
 def table(name):
-    rows = bench_module("suite").load(name)
+    rows = harness.load(name)
     return rows.drop(columns="target"), rows.target
 
 

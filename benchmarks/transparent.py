@@ -5,8 +5,9 @@ import time
 import warnings
 from pathlib import Path
 
+import harness
 import numpy as np
-from measure import bench_module, geometric_mean, report, seconds
+from measure import geometric_mean, report, seconds
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
@@ -30,7 +31,7 @@ def planted_rules():
 
 def classics():
     for name, (accuracy, size) in CLASSICS.items():
-        table = bench_module("suite").load(name)
+        table = harness.load(name)
         folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=1 if len(table) > 1000 else 10, random_state=0)
         X, y = table.drop(columns="target"), table.target
         # Where a budget does the cutting, few rows need be kept back to judge the steps.
@@ -42,19 +43,18 @@ def classics():
 
 
 def against_peers():
-    suite, peers = bench_module("suite"), bench_module("peers")
     rows, ratios = [], []
-    for name in suite.names():
+    for name in harness.names():
         scores = []
-        for X, y, X_test, y_test in suite.folds(suite.load(name)):
+        for X, y, X_test, y_test in harness.folds(harness.load(name)):
             start = time.process_time()
             model = TransparentNetClassifier().fit(X, y)
             took = time.process_time() - start
-            A, B = peers.encode(X, X_test)
+            A, B = harness.encode(X, X_test)
             tree = DecisionTreeRegressor(max_leaf_nodes=max(2, model.n_conditions_ + 1), random_state=0)
             tree.fit(A, model.dense_.predict_proba(X))
             chances = model.predict_proba(X_test), tree.predict(B), model.dense_.predict_proba(X_test)
-            scores.append([*(suite.auc(y_test, p, model.classes_) for p in chances), model.n_conditions_, took])
+            scores.append([*(harness.auc(y_test, p, model.classes_) for p in chances), model.n_conditions_, took])
         rows.append(np.mean(scores, axis=0))
         A = StandardScaler().fit_transform(A)
         peer = MLPClassifier((12,), activation="tanh", max_iter=200, n_iter_no_change=200, random_state=0)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pellucid.methods.lattice.estimator import LatticeNetClassifier as LatticeNetClassifier
     from pellucid.methods.lattice.hypothesis_estimator import HypothesisClassifier as HypothesisClassifier
     from pellucid.methods.rulenet.estimator import RuleNetClassifier as RuleNetClassifier
+    from pellucid.methods.rulenet.imitation import distill as distill
     from pellucid.methods.transparent.estimator import TransparentNetClassifier as TransparentNetClassifier
     from pellucid.methods.transparent.simplifying import simplify as simplify
     from pellucid.model import Model as Model
@@ -33,6 +34,7 @@ _HOMES = {
     "CommitteeClassifier": "methods.committee.estimator",
     "ExpansionNetClassifier": "methods.expansion.estimator",
     "FuzzyNetClassifier": "methods.fuzzy.estimator",
+    "distill": "methods.rulenet.imitation",
     "simplify": "methods.transparent.simplifying",
     "compare": "review.comparison",
     "load": "model",

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pellucid.cli import console
-from pellucid.cli.options import READING, RUNNING, SPLITTING, File, Reading, Roles, Running, Splitting
+from pellucid.cli.options import READING, ROLES, RUNNING, SPLITTING, File, Reading, Roles, Running, Splitting
 from pellucid.errors import PellucidError
 
 
@@ -13,7 +13,7 @@ def compare(
     file: File,
     /,
     *,
-    roles: Roles,
+    roles: Roles = ROLES,
     methods: Annotated[tuple[str, ...] | None, Parameter(metavar="A,B")] = None,
     splitting: Splitting = SPLITTING,
     running: Running = RUNNING,

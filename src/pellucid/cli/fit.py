@@ -3,7 +3,9 @@
 import os
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from pellucid.cli import console
 from pellucid.cli.options import (
@@ -12,6 +14,7 @@ from pellucid.cli.options import (
     METHOD,
     READING,
     REPORTING,
+    ROLES,
     RUNNING,
     Deciding,
     File,
@@ -33,7 +36,8 @@ def fit(
     file: File,
     /,
     *,
-    roles: Roles,
+    roles: Roles = ROLES,
+    imitate: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     out: Path | None = None,
     report: Path | None = None,
     method: Method = METHOD,
@@ -47,6 +51,8 @@ def fit(
 
     Parameters
     ----------
+    imitate
+        Learn the chances that another model gave, from this column. No --target is needed.
     out
         Where to save the model. [default: the table's name with .model.json, in this folder]
     report
@@ -56,16 +62,24 @@ def fit(
     if report is None and reporting != REPORTING:
         raise PellucidError("--by, --show-values and --refits are for the report. Give --report FILE too.")
     judging.check_folds(running.folds, report is not None)
+    from pellucid.cli.imitating import check_options, read_imitated, train_imitation
     from pellucid.cli.labelled import read_labelled
     from pellucid.cli.training import present, present_report, train
 
-    data = read_labelled(file, roles, reading, judging)
+    if imitate is None:
+        data, imitated = read_labelled(file, roles, reading, judging), None
+    else:
+        check_options(roles, method, deciding, judging, report is not None)
+        data, imitated = read_imitated(file, imitate, roles, reading, method.parameters.get("positive"))
     if judging.test:
         data = data.with_test(judging.test, reading)
     judged = data.X if data.test is None else data.test[0]
     check_columns(judged.columns, judging.test or file, reporting.by)
     with running.workers():
-        model = train(data, method, running, deciding)
+        if imitated is None:
+            model = train(data, method, running, deciding)
+        else:
+            model = train_imitation(data, imitated, roles.target or "the outcome", method, running, deciding)
         # Saved first, so that neither a closed pipe nor Ctrl-C in the cross-validation loses it.
         path = out or _default_path(file, model)
         model.save(path)

@@ -35,6 +35,8 @@ class Labelled:
 
 
 def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitting) -> Labelled:
+    if roles.target is None:
+        raise PellucidError("Name the column to predict with --target COLUMN.")
     kinds = roles.column_types
     table = _read(file, reading, [name for name, kind in kinds.items() if kind not in ("number", "ignore")])
     check_columns(table.columns, file, roles.target)

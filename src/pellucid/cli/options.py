@@ -43,7 +43,7 @@ def _options(title: str, place: int) -> Parameter:
 @_options("Columns", 1)
 @dataclass(frozen=True, kw_only=True)
 class Roles:
-    target: Annotated[str, Parameter(metavar="COLUMN")]
+    target: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """The column to predict."""
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """A column that says how much each row counts."""
@@ -261,7 +261,7 @@ class Reading:
 
 # What a command gets when no option of the group is given.
 METHOD, DECIDING, RUNNING, READING = Method(), Deciding(), Running(), Reading()
-SPLITTING, JUDGING, REPORTING = Splitting(), Judging(), Reporting()
+ROLES, SPLITTING, JUDGING, REPORTING = Roles(), Splitting(), Judging(), Reporting()
 
 
 def pairs(items: Iterable[str], option: str, form: str) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -24,9 +26,7 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     model = estimator_for(method.method, column_types=data.column_types, **method.parameters)
     settings = {"n_jobs": running.jobs, "random_state": running.seed}
     model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
-    with warnings.catch_warnings():
-        if deciding.sets_cutoff:
-            warnings.simplefilter("ignore", NobodyFlaggedWarning)
+    with deciding_quietly(deciding):
         model.fit(data.X, data.y, sample_weight=data.weights)
     model = deciding.applied(model, data.X, data.y, data.weights)
     console.note(*model.notes_)
@@ -35,12 +35,21 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     return model
 
 
+@contextmanager
+def deciding_quietly(deciding: Deciding) -> Iterator[None]:
+    """Keep quiet about a default cut-off that is about to be replaced."""
+    with warnings.catch_warnings():
+        if deciding.sets_cutoff:
+            warnings.simplefilter("ignore", NobodyFlaggedWarning)
+        yield
+
+
 def present(model: Any, data: Labelled, running: Running, judging: Judging = JUDGING) -> None:
     """Print the rules, then how well they do on unseen rows."""
     console.result(model.rules())
     if data.test is not None:
         _print_scores(model, on_test(model.spec, *data.test))
-    elif running.folds or judging.time_by:
+    elif (running.folds or judging.time_by) and not model.spec.imitates:
         study = Study.of(model, data.X, data.y, data.weights, **_split(running, judging))
         estimator = estimator_of(model, weighted=data.weights is not None)
         try:

@@ -84,11 +84,14 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         table = replace(table, columns=self._labelled(table.columns))
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
+        counted = replace(counted, chances=self._chances(classes, target.rows))
         positive = self._positive(counted, target.classes)
         class_rows = tuple(counted.class_weights.tolist())
         rows = real_rows(counted)
         weighted = Examples(replace(table, rare=rare_levels(table, rows)), target.codes, target.weights, len(classes))
-        built = self.build(Task(weighted, classes, positive, X, target.rows, class_rows))
+        built = self.build(
+            Task(replace(weighted, chances=counted.chances), classes, positive, X, target.rows, class_rows)
+        )
         spec = Spec(
             format=FORMAT,
             target=target.name,
@@ -137,6 +140,10 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
 
     def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
         return self.column_types
+
+    def _chances(self, classes: tuple[Any, ...], rows: Ints | None) -> Floats | None:
+        """Give the chances to learn for these rows, if not their labels."""
+        return None
 
     def _labelled(self, columns: tuple[Column, ...]) -> tuple[Column, ...]:
         return columns

@@ -64,6 +64,7 @@ def recounted(spec: Spec, examples: Examples) -> Spec:
         recipe=replace(spec.recipe, weighted=spec.recipe.weighted or bool((examples.weights != 1).any())),
         body=tallied(card_of(spec), examples, spec.positive),
         class_rows=tuple(examples.class_weights.tolist()),
+        imitates="",
         summaries=summarize(spec.network, examples),
     )
     return redacted(counted, examples)

@@ -14,7 +14,7 @@ from pellucid.rules import wording
 from pellucid.rules.cells import cell_text, few_text, label_of, test_text
 from pellucid.rules.layout import Card, CardBlock, CardRow, Section
 from pellucid.rules.lines import lines_page
-from pellucid.rules.scale import chance_formula, decision, history, key
+from pellucid.rules.scale import chance_formula, decision, history, key, rate_heading
 from pellucid.scorecard.blocks import Block, Row, blocks_of
 from pellucid.scorecard.card import Cell, Scorecard
 from pellucid.scorecard.editing import PRINTED_DECIMALS
@@ -38,7 +38,7 @@ def card_page(spec: Spec, card: Scorecard) -> Card:
         members = list(group)
         shown = tuple(CardBlock(label_of(spec.columns[b.column]), tuple(_rows(spec, card, b))) for b in members)
         sections.append(Section(f"Also, if {when(spec, members[0])}:" if members[0].guard else "", shown))
-    rate = () if spec.positive is None else (f"% {spec.classes[spec.positive]}",)
+    rate = () if spec.positive is None else (rate_heading(spec),)
     return Card(
         title=_title(spec, card),
         headings=lines.headings,
@@ -107,12 +107,13 @@ def _whole_numbers(rows: Sequence[Row], column: Column) -> list[Printed]:
 
 
 def _title(spec: Spec, card: Scorecard) -> str:
-    n_rows = sum(spec.class_rows)
-    facts = f"{counted(card.size, 'condition')}, from {counted(round(n_rows), 'row')}"
+    n_rows, imitating = sum(spec.class_rows), f" imitating {spec.imitates}" if spec.imitates else ""
+    facts = f"{counted(card.size, 'condition')}{imitating}, from {counted(round(n_rows), 'row')}"
     if spec.positive is None:
         return f"The chance of each class of {spec.target}. More points make a class likelier.\n{facts}."
     label, rate = spec.classes[spec.positive], wording.percent(spec.class_rows[spec.positive] / n_rows)
-    return f"The chance that {spec.target} is {label}. More points make it likelier.\n{facts}, {rate} of them {label}."
+    facts += f" with a mean chance of {rate}" if spec.imitates else f", {rate} of them {label}"
+    return f"The chance that {spec.target} is {label}. More points make it likelier.\n{facts}."
 
 
 def _rows(spec: Spec, card: Scorecard, block: Block) -> Iterator[CardRow]:

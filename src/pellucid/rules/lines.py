@@ -6,7 +6,7 @@ from typing import Any
 from pellucid.network.conditions import Blank, Category, Ramp, Step
 from pellucid.rules import wording
 from pellucid.rules.page import NarrowRules, Rule, Rules
-from pellucid.rules.scale import chance_formula, decision, history, title
+from pellucid.rules.scale import chance_formula, decision, history, rate_heading, title
 from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 
@@ -17,7 +17,7 @@ def lines_page(spec: Spec, card: Scorecard) -> Rules:
     alone = spec.positive is not None
     headings = ["line", *(["points"] if alone else map(str, spec.classes)), "rows"]
     if spec.positive is not None:
-        headings.append(f"% {spec.classes[spec.positive]}")
+        headings.append(rate_heading(spec))
 
     def rule(text: str, depth: int, points: tuple[float, ...], rows: tuple[float, ...], **data: Any) -> Rule:
         total = sum(rows) if rows else math.nan

@@ -26,6 +26,10 @@ def title(spec: Spec) -> str:
     return f"{subject(spec)}   ({counted(round(sum(spec.class_rows)), 'row')}, {counted(spec.size, 'condition')})"
 
 
+def rate_heading(spec: Spec) -> str:
+    return "mean chance" if spec.imitates else f"% {spec.classes[spec.positive or 0]}"
+
+
 def decision(spec: Spec) -> str:
     if spec.positive is None:
         best = "most points" if spec.scorecard else "highest chance"
@@ -64,6 +68,10 @@ def chance_formula(spec: Spec, card: Scorecard) -> str:
 def history(spec: Spec) -> Iterator[str]:
     """Say what was done to the model after its fit, and what its method has to say."""
     verbs = [edit.verb for edit in spec.recipe.edits]
+    if spec.imitates:
+        yield f"This model imitates {spec.imitates}. It did not learn from true outcomes, so it shares any mistakes."
+        if spec.positive is not None:
+            yield f'"{rate_heading(spec)}" is the average of the imitated chances, not how often the outcome happened.'
     if any(verb in _BY_HAND for verb in verbs):
         refitted = [verb for verb in verbs if verb in (*_BY_HAND, "refit")][-1] == "refit"
         yield "Edited by hand" + (", and its points were then refitted." if refitted else ".")

@@ -25,13 +25,17 @@ def tallied(card: Body, examples: Examples, positive: int | None) -> Body:
     low, high = math.inf, -math.inf
     for backend, signals in scoring.blocks(card.network, examples.table):
         y, weights = examples.y[backend.rows], examples.weights[backend.rows]
-        by_class = weights * (y == np.arange(n_classes)[:, None])
+        chances = None if examples.chances is None else examples.chances[:, backend.rows]
+        by_class = weights * (y == np.arange(n_classes)[:, None] if chances is None else chances)
+        # A row counts towards its own class or, by its chances, towards all.
+        classes, parts = (y, weights) if chances is None else (np.arange(n_classes)[:, None], by_class)
         for line, node in enumerate(card.nodes):
             shares[line] += signals[node] @ weights
             line_rows[line] += by_class @ np.ceil(signals[node])
         for block, counts in zip(blocks, block_rows, strict=True):
-            inside = weights if block.parent is None else weights * np.ceil(signals[card.nodes[block.parent]])
-            counts += np.bincount(block.places(examples.table, backend.rows) * n_classes + y, inside, len(counts))
+            inside = parts if block.parent is None else parts * np.ceil(signals[card.nodes[block.parent]])
+            places = block.places(examples.table, backend.rows) * n_classes + classes
+            counts += np.bincount(places.ravel(), inside.ravel(), len(counts))
         totals = signals[card.network.outputs[positive or 0]]
         low, high = min(low, float(totals.min())), max(high, float(totals.max()))
     shares = (shares / examples.weights.sum()).round(12).clip(0, 1)

@@ -65,6 +65,7 @@ class Spec(Record, frozen=True):
     base_rates: tuple[Annotated[float, Meta(ge=0)], ...] = ()  # those that the chances assume, if not class_rows'
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
+    imitates: str = ""  # the black box whose chances, and not outcomes, the counts of each class add up
     outline: Outline | None = None
     fuzzy_sets: bool = False  # whether squared inputs are meant as the distances of Gaussian fuzzy sets
     summaries: Summaries = Summaries()  # how the columns and the chances were spread in training

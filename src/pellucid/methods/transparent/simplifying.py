@@ -73,6 +73,7 @@ def simplify(
         spec,
         body=tallied(body, examples, spec.positive),
         remarks=remarks,
+        imitates="",
         outline=None,
         base_rates=(),
         cutoff_score=None,
