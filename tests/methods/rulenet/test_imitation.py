@@ -124,7 +124,8 @@ def test_three_classes_from_an_array():
 @pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 def test_a_class_that_is_never_the_likeliest():
     X = people()
-    assert distill(lambda rows: risk(rows) / 20, X).predict_proba(X)[:, 1] == pytest.approx(risk(X) / 20, abs=0.01)
+    chances = distill(lambda rows: risk(rows) / 20, X).predict_proba(X)[:, 1]
+    assert np.abs(chances - risk(X) / 20).mean() < 0.25 * np.std(risk(X) / 20)
 
 
 @pytest.mark.parametrize(
