@@ -1,6 +1,6 @@
 """The points of given lines: ridge logistic regression by Newton's method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -98,6 +98,11 @@ class Regression:
     @cached_property
     def covariances(self) -> Floats:
         return np.linalg.inv(self.grams + np.diag(self.ridges))
+
+    def with_ridges(self, ridges: Floats) -> "Regression":
+        other = replace(self, ridges=ridges)
+        vars(other)["grams"] = self.grams  # the costly part, which no ridge changes
+        return other
 
     def near(self, other: "Regression") -> "Regression":
         """Start from the weights whose scores are closest to another fit's on the same rows."""

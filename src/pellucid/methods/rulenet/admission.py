@@ -2,13 +2,15 @@
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
+from scipy.stats import false_discovery_control
 
 from pellucid.arrays import Bools, Floats
 from pellucid.methods.rulenet.bins import BinnedColumn, Bins
 from pellucid.methods.rulenet.features import ranks, waves
 from pellucid.table.examples import Examples
 
-FALSE_DISCOVERIES = 0.05
+FALSE_DISCOVERIES = 0.1
+FEW_BINS = 9  # a column of numbers with no more is tested among the categories
 FALSE_ALARMS = 0.022  # for each of the two tests that the table holds anything at all
 MOSTLY_REAL = 0.5  # where a smaller share of the columns looks idle, all are admitted
 _TREND_SHARE = 0.85  # of a column's chance of a false discovery; the rest is for its bends and blanks
@@ -17,18 +19,26 @@ _MOST_CORRELATED, _CORRELATION_ROWS = 300, 2_000
 
 
 def admitted(bins: Bins, examples: Examples) -> Bools:
-    """Test each binned column alone, and choose among them as Benjamini, Hochberg and Storey do."""
+    """Test each binned column alone, and choose among them as Benjamini, Hochberg and Storey do.
+
+    Measurements are judged apart from categories, so that a mass of idle columns of one kind cannot bury the other.
+    """
     rates = examples.class_weights / examples.weights.sum()
     p_values = np.array([_p_value(binned, examples, rates[rates > 0], rates > 0) for binned in bins.columns])
-    order, n_tests = p_values.argsort(kind="stable"), len(p_values)
-    adjusted = p_values[order] * n_tests / np.arange(1, n_tests + 1)
-    if adjusted.min() > FALSE_ALARMS and _joint_p_value(p_values, bins) > FALSE_ALARMS:
-        return np.zeros(n_tests, bool)
-    idle = min(1.0, (0.5 + np.count_nonzero(p_values > 0.5)) / (n_tests / 2))
-    if idle < MOSTLY_REAL:
-        return np.ones(n_tests, bool)
-    last = np.flatnonzero(idle * adjusted <= FALSE_DISCOVERIES).max(initial=0)
-    return np.asarray(p_values <= p_values[order[last]])
+    measured = np.array([binned.n_choices < 0 and len(binned.centers) > FEW_BINS for binned in bins.columns])
+    kinds = [kind for kind in (measured, ~measured) if kind.any()]
+    adjusted, idle = np.ones(len(p_values)), np.ones(len(p_values))
+    for kind in kinds:
+        adjusted[kind], idle[kind] = false_discovery_control(p_values[kind]), _idle_share(p_values[kind])
+    if len(kinds) * adjusted.min() > FALSE_ALARMS and _joint_p_value(p_values, bins) > FALSE_ALARMS:
+        return np.zeros(len(p_values), bool)
+    mostly_real = np.minimum(idle, _idle_share(p_values)) < MOSTLY_REAL
+    return np.asarray(mostly_real | (idle * adjusted <= FALSE_DISCOVERIES) | (adjusted == adjusted.min()))
+
+
+def _idle_share(p_values: Floats) -> float:
+    """Half of the idle columns have a p-value over a half, and hardly any other column does."""
+    return min(1.0, (0.5 + np.count_nonzero(p_values > 0.5)) / (len(p_values) / 2))
 
 
 def _p_value(binned: BinnedColumn, examples: Examples, rates: Floats, present: Bools) -> float:

@@ -31,11 +31,9 @@ SEARCH_CELLS, SEARCH_SCORES = 10_000_000, 700_000
 MOST_TAUGHT_ROWS, MOST_TAUGHT_SCORES, MOST_TAUGHT_COLUMNS = 20_000, 100_000, 60
 LATE_FALSE_ALARMS = 0.005  # for the columns that were not admitted, all together
 CUTS_PER_COLUMN = 12  # neighbouring cuts are alike, so a column's many cuts amount to about this many tests
-LESSON_NOISE = 0.03
-LABEL_ROWS = 30_000
+LESSON_NOISE = 0.03  # in a teacher's chances, where labels have 1
+LABEL_ROWS = 30_000  # with so many rows, the labels count as much as the teacher does
 LEAST_GAIN = 0.001  # of what the teacher explains: a line that adds less is not worth reading
-WARM = True
-FIRST_PASSES = 0
 
 
 def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_threads: int) -> Scorecard:
@@ -61,10 +59,7 @@ def build(examples: Examples, settings: Settings, rng: np.random.Generator, n_th
 
 def _learnt(examples: Examples, settings: Settings, run: Mapper, bins: Bins) -> Draft:
     """Search the labels. With teaching, that is a first draft for the teacher, whose chances are then searched."""
-    first = settings
-    if settings.teaching:
-        size = max(settings.first_size, settings.max_conditions)
-        first = dataclasses.replace(settings, max_conditions=size, passes=FIRST_PASSES or int(settings.restart))
+    first = settings.for_first_draft() if settings.teaching else settings
     search = Search(examples, first, run, bins, np.where(admitted(bins, examples), 0.0, _chance_gain(bins, examples)))
     draft = grow(search)
     # Labels that hold no noise need no teacher.
@@ -79,15 +74,13 @@ def _learnt(examples: Examples, settings: Settings, run: Mapper, bins: Bins) -> 
         key=lambda k: (bins.columns[k].column not in used, -search.screened[()][1][k]),
     )
     known = known[: max(MOST_TAUGHT_COLUMNS, len(used))]
-    chances, own = (
-        teacher_chances([bins.columns[k] for k in known], draft),
-        len(examples) / (len(examples) + LABEL_ROWS),
-    )
+    chances = teacher_chances([bins.columns[k] for k in known], draft)
+    own = len(examples) / (len(examples) + LABEL_ROWS)
     lessons = dataclasses.replace(
         examples, chances=(1 - own) * chances + own * np.eye(examples.n_classes)[examples.y].T
     )
     allowed, found = np.isin(np.arange(len(bins.columns)), known), []
-    for start in [draft, None] if settings.restart else [draft if WARM else None]:
+    for start in [draft, None] if settings.restart else [draft]:
         search = _lesson_search(lessons, settings, run, bins, allowed, own)
         found.append(grow(search, start and _priced(start, search)))
     return min(found, key=lambda pupil: pupil.cost)

@@ -20,6 +20,7 @@ def grow(search: Search, start: Draft | None = None) -> Draft:
     for _ in range(settings.passes):
         draft = before = sharpened(draft)
         leaves = sorted(worth := draft.worth(), key=worth.__getitem__)
+        leaves = leaves[: math.ceil(settings.swapped * len(leaves))]
         for leaf in track(leaves, "Improving rules", len(leaves)):
             if leaf in draft.leaves:
                 other = _extended(search, draft.without(leaf).solved(), leaf)

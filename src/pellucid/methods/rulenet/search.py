@@ -40,6 +40,7 @@ class Search:
         price = 2 * np.log(max(1, np.count_nonzero(tolls == 0) / MANY_COLUMNS))
         # Noise also gains about 1 for each class's points. With few classes the other prices cover that.
         price = prices.condition + prices.noise * (price + 1.3 * max(0, n_classes - MANY_CLASSES) / self.scale)
+        self.least_gain = prices.least * self.scale * (prices.noise < 1)
         self.ridges = [settings.pointing.ridge(test, n_classes) for test in (Step(0, 0), Ramp(0, 0, 1))]
         self.terms = [self._terms(price), self._terms(price + prices.parent)]
         self.every = self.promising = Screened.of(self.bins, np.flatnonzero(tolls < np.inf))
@@ -64,11 +65,10 @@ class Search:
         for (parent, k), net in zip(shortlist, nets, strict=True):
             self.screened[parent][1][k] = net
         for k in np.argsort(-nets, kind="stable")[: np.count_nonzero(nets > 0)]:
-            line = candidate(pairs[k], found[k], self.examples, self.settings, self.scale)
-            if nets[k] + found[k][:, kernels.PRICE].max() < self.settings.prices.least * self.scale * (
-                self.settings.prices.noise < 1
-            ):
+            # Lessons hold so little noise that a long tail of slight lines would pay their prices.
+            if nets[k] + found[k][:, kernels.PRICE].max() < self.least_gain:
                 break
+            line = candidate(pairs[k], found[k], self.examples, self.settings, self.scale)
             if not self.settings.min_rows or line.share @ self.counts >= self.settings.min_rows:
                 yield line
 

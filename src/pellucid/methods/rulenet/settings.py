@@ -41,16 +41,25 @@ class Settings:
     prices: Prices = Prices()
     search_rows: int | None = None  # how many rows the search sees, if not as many as it can afford
     shortlist: int = 16  # how many (parent, column) pairs are searched exactly in a round
-    overgrowth: float = 1.5
-    passes: int = 1  # of swapping each leaf for a better one
+    overgrowth: float = 1.2
+    passes: int = 1  # of moving the parents' cuts, and of swapping leaves for better ones
+    swapped: float = 0.0  # the share of the leaves, weakest first, that a pass tries to swap
     teaching: bool = False
     first_size: int = 0  # the conditions of the first draft that the teacher sees, if more than the card's
     restart: bool = False  # whether the taught search also starts from nothing
 
     def with_effort(self, effort: str) -> "Settings":
-        if effort == "high":
-            return replace(self, teaching=True, shortlist=32, overgrowth=2.0, passes=3, first_size=30, restart=True)
-        return replace(self, teaching=effort == "normal")
+        if effort == "quick":
+            return self
+        taught = replace(self, teaching=True, overgrowth=1.5, swapped=0.5)
+        if effort == "normal":
+            return taught
+        return replace(taught, shortlist=32, overgrowth=2.0, passes=3, swapped=1.0, first_size=30, restart=True)
+
+    def for_first_draft(self) -> "Settings":
+        """The teacher needs only the pairs and sharp cuts that there are, not the best few."""
+        size = max(self.first_size, self.max_conditions)
+        return replace(self, max_conditions=size, overgrowth=1.0, passes=1, swapped=0.0)
 
     def suited(self) -> "Settings":
         return replace(self, prices=self.prices.suited(self.crisp))

@@ -46,13 +46,16 @@ def teacher_chances(columns: Sequence[BinnedColumn], first: Draft) -> Floats:
     variances = (_SIZES[kinds] * _FIRST_SCALE) ** 2 * min(1, _USUAL_COLUMNS / len(columns))
     variances[kinds == Kind.SHARP] = _LEAST_VARIANCE
     weights = np.pad(Regression.base_rate(examples).weights, [(0, 0), (0, len(features) - 1)])
-    for done in range(_ROUNDS + 1):
-        ridges = np.append(START_RIDGE, np.repeat(1 / variances, sizes))
-        fit = Regression.start(examples, features, ridges, weights).solved(2.0 if done < _ROUNDS else 0.3)
-        weights = fit.weights
-        if done < _ROUNDS:
-            variances = _variances(*_evidence(fit, sizes, variances, kinds), kinds)
-    chances = fit.point.p
+
+    def ridges() -> Floats:
+        return np.append(START_RIDGE, np.repeat(1 / variances, sizes))
+
+    fit = Regression.start(examples, features, ridges(), weights)
+    for _ in range(_ROUNDS):
+        fit = fit.solved(2.0)
+        variances = _variances(*_evidence(fit, sizes, variances, kinds), kinds)
+        fit = fit.with_ridges(ridges())
+    chances = fit.solved().point.p
     return np.vstack([1 - chances, chances]) if len(chances) == 1 else chances
 
 
