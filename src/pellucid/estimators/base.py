@@ -28,7 +28,7 @@ from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame
 from pellucid.table.inference import infer_table
 from pellucid.table.schema import FEWEST_ROWS, Column, Table
-from pellucid.table.target import default_positive, encode_target, find_label
+from pellucid.table.target import Target, default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000
 
@@ -81,7 +81,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         target = encode_target(y, sample_weight, self.class_weight)
         table, notes = infer_table(frame, target, self._column_types(frame.names))
-        table = replace(table, columns=self._labelled(table.columns))
+        table, own_notes = self._prepared(table, target)
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
         counted = replace(counted, chances=self._chances(classes, target.rows))
@@ -102,7 +102,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             body=tallied(built.body, counted, positive),
             recipe=self._recipe(weighted=sample_weight is not None),
             positive=positive,
-            notes=(*target.notes, *notes),
+            notes=(*target.notes, *notes, *own_notes),
             remarks=built.remarks,
             outline=built.outline,
             fuzzy_sets=built.fuzzy_sets,
@@ -145,8 +145,9 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         """Give the chances to learn for these rows, if not their labels."""
         return None
 
-    def _labelled(self, columns: tuple[Column, ...]) -> tuple[Column, ...]:
-        return columns
+    def _prepared(self, table: Table, target: Target) -> tuple[Table, list[str]]:
+        """Change the typed columns to suit the method, with notes on what was done."""
+        return table, []
 
     def _positive(self, examples: Examples, classes: Any) -> int | None:
         if len(classes) > 2:

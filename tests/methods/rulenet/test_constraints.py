@@ -140,7 +140,7 @@ def cuts(model):
 
 def test_drop_a_line_and_refit():
     (X, y), (fresh, truth) = mixed_table(), mixed_table(1, 4000)
-    model = RuleNetClassifier().fit(X, y)
+    model = RuleNetClassifier(effort="quick").fit(X, y)
     frame = model.rules().to_frame()
     parent = frame.parent.max()
     smaller = model.drop_line(parent)

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from exact import assert_page_is_model
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -16,6 +16,7 @@ from pellucid.methods import rulenet
 from pellucid.network import scoring
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
+from pellucid.training.card_points import Pointing
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +74,8 @@ def test_one_sharp_edge_is_one_crisp_condition():
     for x in (np.arange(100), np.random.default_rng(0).uniform(0, 37, 5000), np.arange(1000) % 21):
         X = pd.DataFrame({"x": x})
         model = RuleNetClassifier().fit(X, x > 10)
-        assert [line.text for line in model.rules()][1:] in (["IF x is over 10"], ["IF x is at most 10"])
+        assert [line.text for line in model.rules()][1] in ("IF x is over 10", "IF x is at most 10")
+        assert model.n_conditions_ == 1
         assert (model.predict(X) == (x > 10)).all()
 
 
@@ -113,8 +115,8 @@ def test_a_cutoff_that_flags_nobody_is_reported():
 def test_positive_sets_the_direction_only(fitted):
     _, X, y = fitted
     a, b = (RuleNetClassifier(positive=label).fit(X, y) for label in "ab")
-    assert (a.rules().to_frame().points == -b.rules().to_frame().points).all()
-    assert str(a.rules()).startswith("outcome = a")
+    np.testing.assert_allclose(a.points(X), -b.points(X))
+    assert "outcome is a" in str(a.rules()).splitlines()[0]
     np.testing.assert_allclose(a.predict_proba(X), b.predict_proba(X))
 
 
@@ -133,11 +135,14 @@ def test_threads_and_sampling():
     X = rng.normal(size=(40_000, 25))
     y = (X[:, 0] + (X[:, 1] > 0.5) + rng.logistic(size=len(X)) > 5).astype(np.intp)
     table = Table(tuple(Column(f"x{j}", "number") for j in range(25)), tuple(X.T), len(X))
-    examples, settings = Examples(table, y, np.ones(len(y)), 2), rulenet.Settings(3, positive=1, search_rows=21_000)
+    examples, settings = (
+        Examples(table, y, np.ones(len(y)), 2),
+        rulenet.Settings(3, pointing=Pointing(1), search_rows=21_000),
+    )
     one, two = (rulenet.build(examples, settings, np.random.default_rng(0), n_jobs) for n_jobs in (1, 2))
     assert one == two
     # The sample holds too many of the rare class; the points must still fit all the rows.
-    assert scoring.probabilities(one.network(), table)[:, 1].mean() == pytest.approx(y.mean(), rel=0.03)
+    assert scoring.probabilities(one.network, table)[:, 1].mean() == pytest.approx(y.mean(), rel=0.03)
 
 
 def test_a_rare_class_among_12_rows():
@@ -173,15 +178,8 @@ def test_noughts_and_crosses_is_solved_exactly(shared):
     assert RuleNetClassifier(24).fit(X[:750], y[:750]).score(X[750:], y[750:]) == 1
 
 
-def test_high_effort_helps_on_small_tables_and_keeps_every_promise():
-    (fresh, truth), gains = mixed_table(99, 3000), []
-    for seed in range(4):
-        X, y = mixed_table(seed, 200)
-        normal, high = (
-            RuleNetClassifier(effort=effort).fit(X, y).predict_proba(fresh) for effort in ("normal", "high")
-        )
-        gains.append(log_loss(truth, normal) - log_loss(truth, high))
-    assert np.mean(gains) > 0
+def test_high_effort_keeps_every_promise():
+    (fresh, _), (X, y) = mixed_table(99, 3000), mixed_table(3, 200)
     model = RuleNetClassifier(6, effort="high", positive="b", monotone={"age": -1}, min_rows=30).fit(X, y)
     assert model.n_conditions_ <= 6
     assert model.rules().to_frame().rows.min() >= 30

@@ -103,3 +103,20 @@ def test_bins_partition_the_values_in_order(seed):
 )
 def test_shortest_number(low, high, expected):
     assert shortest(float(low), float(high)) == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scan_finds_the_best_set_of_categories(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(0, 8, 1000)
+    y = (rng.random(1000) < np.where(np.isin(x, rng.choice(8, 3, replace=False)), 0.7, 0.3)).astype(np.intp)
+    table = Table((Column("x", "category", levels=tuple("abcdefgh")),), (x,), 1000)
+    fit = Regression.base_rate(Examples(table, y, np.ones(1000), 2))
+    bins = Bins(fit.examples, Settings(), map)
+    (binned,), rows = bins.columns, fit.whitened().reshape(1000, -1)
+    found = kernels.scan(
+        binned.codes, binned.centers, bins.options[0], np.ones(1000), rows, fit.point.h, np.zeros(0), 1, TERMS
+    )
+    sets = (members for size in (1, 2, 3) for members in combinations(range(8), size))
+    plain = max(plain_gain(np.isin(x, members) * 1.0, fit, 1.5) for members in sets)
+    assert found[0, kernels.NET] == pytest.approx(plain, rel=1e-5)

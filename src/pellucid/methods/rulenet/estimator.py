@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods import rulenet
 from pellucid.scorecard import constraints
 from pellucid.scorecard.card import POINTS_TO_DOUBLE
-from pellucid.table.schema import Column
-from pellucid.table.target import default_positive
+from pellucid.table.codes import with_codes
+from pellucid.table.schema import Table
+from pellucid.table.target import Target, default_positive
 from pellucid.threads import thread_count
 from pellucid.training.card_points import Pointing
 
@@ -90,8 +92,13 @@ class RuleNetClassifier(Estimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _labelled(self, columns: tuple[Column, ...]) -> tuple[Column, ...]:
-        return constraints.labelled(self.labels, columns)
+    def _prepared(self, table: Table, target: Target) -> tuple[Table, list[str]]:
+        # Whoever names a column in one of these options takes it for an amount.
+        options = (self.column_types, self.monotone, self.cuts, self.special_codes)
+        amounts = {str(name) for option in options if isinstance(option, Mapping) for name in option}
+        for_all = self.special_codes is not None and not isinstance(self.special_codes, Mapping)
+        table, notes = (table, []) if for_all else with_codes(table, target, amounts)
+        return replace(table, columns=constraints.labelled(self.labels, table.columns)), notes
 
     def _column_types(self, names: tuple[str, ...]) -> Mapping[str, str] | None:
         excluded = [self.exclude] if isinstance(self.exclude, str) else list(map(str, self.exclude))
