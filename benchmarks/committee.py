@@ -79,7 +79,7 @@ def paper():
     for name in ("australian", "german", "liver"):
         table = harness.load(name)
         target = encode_target(table.pop("target"))
-        examples = Examples(infer_table(as_frame(table), target)[0], target.codes, target.weights, 2)
+        examples = Examples(infer_table(as_frame(table), target)[0], target.codes, target.counts, 2)
         splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0).split(table, target.codes)
         folds = pd.DataFrame(
             Parallel(-1)(delayed(fold_accuracies)(examples, *split, k) for k, split in enumerate(splits))

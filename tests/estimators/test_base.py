@@ -5,6 +5,7 @@ import json
 import jsonschema
 import numpy as np
 import pytest
+from every_method import ESTIMATORS
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import mixed_table
 
@@ -13,15 +14,6 @@ from pellucid.model.file import json_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 
-ESTIMATORS = [
-    pellucid.RuleNetClassifier(),
-    pellucid.LatticeNetClassifier(n_concepts=8, max_attributes=16),
-    pellucid.HypothesisClassifier(max_attributes=16),
-    pellucid.TransparentNetClassifier(hidden_layer_sizes=4, max_epochs=50),
-    pellucid.FuzzyNetClassifier(),
-    pellucid.ExpansionNetClassifier(generations=2),
-    pellucid.CommitteeClassifier(["rulenet", "fuzzy"], generations=5),
-]
 IN_RANDOM_BATCHES = (
     pellucid.LatticeNetClassifier,
     pellucid.TransparentNetClassifier,

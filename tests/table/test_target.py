@@ -22,7 +22,7 @@ def test_the_users_labels_come_back(wrap, labels, blanks):
 
 def test_blank_labels_and_zero_weights_are_dropped():
     target = encode_target(pd.Series(["a", " ", "b", None, "c", "a"], name="y"), [2, 1, 1, 1, 0, 3])
-    assert (target.classes.tolist(), target.rows.tolist(), target.weights.tolist()) == (
+    assert (target.classes.tolist(), target.rows.tolist(), target.counts.tolist()) == (
         ["a", "b"],
         [0, 2, 5],
         [2, 1, 3],

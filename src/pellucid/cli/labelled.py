@@ -28,6 +28,7 @@ class Labelled:
     weights: Array | None = None
     column_types: dict[str, str] | None = None
     test: Rows | None = None
+    groups: "pd.Series[Any] | None" = None
 
     def with_test(self, file: Path, reading: Reading) -> Self:
         """Read the test table before any fit. Its cells stay text, for the model to read by its own marks."""
@@ -52,10 +53,10 @@ def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitti
         kinds[roles.weight] = "ignore"
     X, group = table.drop(columns=roles.target), splitting.group_by
     check_columns(X.columns, file, group, splitting.time_by)
-    if group is not None and group not in kinds:
-        kinds[group] = "ignore"
-        console.note(f"{group!r} groups the rows, so it is not an input.")
-    return Labelled(X, table[roles.target], weights, kinds or None)
+    if (clock := splitting.time_by) is not None and clock not in kinds:
+        kinds[clock] = "ignore"
+        console.note(f"{clock!r} orders the rows in time, so it is not an input unless --type gives its kind.")
+    return Labelled(X, table[roles.target], weights, kinds or None, groups=None if group is None else X[group])
 
 
 def read_weights(table: Any, name: str, file: Path) -> Array:

@@ -78,7 +78,7 @@ class Method:
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     """The class that points count towards. [default: 1, true or yes, else the rarer]"""
     class_weight: Annotated[tuple[str, ...] | None, Parameter(metavar="CLASS=WEIGHT")] = None
-    """How much a class counts, or the word balanced. May be repeated."""
+    """How much a class counts in the decision, or the word balanced. May be repeated."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
     """Any other parameter of the method. May be repeated."""
 
@@ -174,9 +174,9 @@ class Deciding:
 @dataclass(frozen=True, kw_only=True)
 class Splitting:
     group_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """Keep rows with the same value here, such as a patient's, in one fold. The column is not an input."""
+    """Count rows with the same value here, such as a patient's, as one unit. The column is not an input."""
     time_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """Learn from the earlier rows by this column, and test on the latest."""
+    """Learn from the earlier rows by this column, and test on the latest. The column is not an input."""
 
 
 @_options("Judging", 4)
@@ -194,7 +194,7 @@ class Judging(Splitting):
         return [self.test] if self.test else []
 
     def check_folds(self, folds: int, reported: bool) -> None:
-        if not (folds or self.test or self.time_by) and (reported or self.group_by):
+        if not (folds or self.test or self.time_by) and reported:
             raise PellucidError("--folds 0 holds out no rows to judge the model on. Give 2 or more, or --test FILE.")
 
 

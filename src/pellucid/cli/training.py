@@ -13,10 +13,10 @@ import numpy as np
 from pellucid.cli import console
 from pellucid.cli.labelled import Labelled
 from pellucid.cli.options import DECIDING, JUDGING, Deciding, Judging, Method, Reporting, Running
-from pellucid.errors import NobodyFlaggedWarning, PellucidError, warn
+from pellucid.errors import NobodyFlaggedWarning, PellucidError, counted, warn
 from pellucid.methods.registry import estimator_for
 from pellucid.methods.replay import estimator_of
-from pellucid.review import metrics
+from pellucid.review import intervals, metrics
 from pellucid.review.validation import Study, Validation, on_test
 from pellucid.rules.page import aligned
 
@@ -27,7 +27,7 @@ def train(data: Labelled, method: Method, running: Running, deciding: Deciding =
     settings = {"n_jobs": running.jobs, "random_state": running.seed}
     model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
     with deciding_quietly(deciding):
-        model.fit(data.X, data.y, sample_weight=data.weights)
+        model.fit(data.X, data.y, sample_weight=data.weights, groups=data.groups)
     model = deciding.applied(model, data.X, data.y, data.weights)
     console.note(*model.notes_)
     if model.reports_hard_examples and len(hard := model.hard_examples(data.X, data.y)):
@@ -86,9 +86,21 @@ def _print_scores(model: Any, validation: Validation) -> None:
     rows: list[tuple[str, ...]] = [("", "AUC", "accuracy", "log loss")]
     for name, scores in (("This model", validation.scores), ("Majority class", validation.baseline)):
         rows.append((name, *("-" if math.isnan(score) else f"{score:.3f}" for score in astuple(scores))))
-    console.result(f"\n{validation.summary}\n\n{aligned(rows)}")
+    console.result(f"\n{validation.summary}\n\n{aligned(rows)}\n\n{_how_sure(validation, model.spec.positive)}")
     if model.spec.cutoff != 0.5 and np.ptp(validation.truth):
         console.result(f"\n{_at_the_cutoff(validation, model.spec.positive)}")
+
+
+def _how_sure(validation: Validation, positive: int | None) -> str:
+    """An AUC is as sure as its events are many."""
+    sizes = np.bincount(validation.truth, validation.weights if validation.counts else None, len(validation.classes))
+    k = int(sizes.argmin()) if positive is None else positive
+    events = counted(round(sizes[k]), "row" if positive is None else "event")
+    if validation.groups is not None:
+        events += f" in {counted(len(np.unique(validation.groups[validation.truth == k])), 'group')}"
+    text = f"Judged on {events} ({'the rarest ' if positive is None else ''}class {validation.classes[k]})."
+    auc = intervals.auc_estimate(validation)
+    return text if math.isnan(auc.value) else f"{text} The AUC's 95% interval is {auc.low:.3f} to {auc.high:.3f}."
 
 
 def _at_the_cutoff(validation: Validation, positive: int) -> str:

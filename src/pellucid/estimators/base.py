@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
@@ -24,11 +25,13 @@ from pellucid.scorecard.counting import tallied
 from pellucid.spec.model import FORMAT, Outline, Recipe, Spec
 from pellucid.spec.privacy import redacted
 from pellucid.table.cells import as_texts
+from pellucid.table.evidence import as_evidence
 from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame
+from pellucid.table.groups import as_column, group_codes, grouping_column
 from pellucid.table.inference import infer_table
 from pellucid.table.schema import FEWEST_ROWS, Column, Table
-from pellucid.table.target import Target, default_positive, encode_target, find_label
+from pellucid.table.target import Target, class_factors, default_positive, encode_target, find_label
 
 CUTOFF_CHECK_ROWS = 50_000
 
@@ -42,7 +45,7 @@ class Task:
     positive: int | None
     X: Any = None  # the table as the user gave it
     rows: Ints | None = None  # where the examples are in it, unless they are all of it
-    class_rows: tuple[float, ...] = ()  # before class weights
+    class_rows: tuple[float, ...] = ()  # as counted, where the examples' weights are evidence
 
 
 @dataclass(frozen=True)
@@ -71,16 +74,19 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
     def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
         """Give a Spec to any other network that `build` kept. These columns, which it reads, are then forgotten."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a table as it comes, with text columns and blanks.
 
-        Whole-number weights count as repeated rows. Other weights are relative to each other.
+        Whole weights count as repeated rows if they are small or the table is one of counts. Others are relative.
+        Rows with the same value in `groups`, or else in an id that repeats, are one unit of evidence.
         """
         frame = as_frame(X)
         if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        target = encode_target(y, sample_weight, self.class_weight)
-        table, notes = infer_table(frame, target, self._column_types(frame.names))
+        target = encode_target(y, sample_weight)
+        given = None if groups is None else as_column(groups, frame.n_rows)
+        table, notes = infer_table(frame, target, self._column_types(frame.names), _name_of(given, frame))
+        _warn_of_other_order(X, y=y, sample_weight=sample_weight, groups=groups)
         table, own_notes = self._prepared(table, target)
         classes = tuple(target.classes.tolist())
         counted = Examples(table, target.codes, target.counts, len(classes))
@@ -88,21 +94,22 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         positive = self._positive(counted, target.classes)
         class_rows = tuple(counted.class_weights.tolist())
         rows = real_rows(counted)
-        weighted = Examples(replace(table, rare=rare_levels(table, rows)), target.codes, target.weights, len(classes))
-        built = self.build(
-            Task(replace(weighted, chances=counted.chances), classes, positive, X, target.rows, class_rows)
-        )
+        cutoff, costs = _decision(self.class_weight, target.classes, counted.class_weights, positive)
+        units = _group_codes(frame, given, table.columns, target.rows)
+        evidence = as_evidence(replace(counted, table=replace(table, rare=rare_levels(table, rows)), groups=units))
+        built = self.build(Task(evidence, classes, positive, X, target.rows, class_rows))
         spec = Spec(
             format=FORMAT,
             target=target.name,
             classes=classes,
             class_rows=class_rows,
-            base_rates=() if self.class_weight is None else tuple((weighted.class_weights / sum(class_rows)).tolist()),
+            cutoff=cutoff,
+            costs=costs,
             columns=table.columns,
             body=tallied(built.body, counted, positive),
             recipe=self._recipe(weighted=sample_weight is not None),
             positive=positive,
-            notes=(*target.notes, *notes, *own_notes),
+            notes=(*target.notes, *notes, *own_notes, *_evidence_notes(counted, evidence)),
             remarks=built.remarks,
             outline=built.outline,
             fuzzy_sets=built.fuzzy_sets,
@@ -168,6 +175,61 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         # How many cores did the work is no part of the model.
         parameters.pop("n_jobs", None)
         return Recipe(self._method, parameters, replayable, weighted)
+
+
+def _name_of(groups: Frame | None, frame: Frame) -> str | None:
+    """Name the column that the groups were taken from. The name is empty if they come from elsewhere."""
+    if groups is None:
+        return None
+    if (name := groups.names[0]) not in frame.names:
+        return ""
+    own, given = group_codes(frame.cells(frame.names.index(name))), group_codes(groups.cells(0))
+    return name if np.array_equal(own, given) else ""
+
+
+def _group_codes(frame: Frame, given: Frame | None, columns: tuple[Column, ...], kept: Ints | None) -> Ints | None:
+    if given is not None:
+        codes = group_codes(given.cells(0))
+    elif (name := grouping_column(columns)) is not None:
+        codes = group_codes(frame.cells(frame.names.index(name)))
+    else:
+        return None
+    codes = codes if kept is None else codes[kept]
+    if not np.ptp(codes):
+        raise PellucidError("All the rows are in one group, so none can be checked against another. Give other groups.")
+    return codes
+
+
+def _evidence_notes(counted: Examples, evidence: Examples) -> list[str]:
+    if (worth := evidence.weights.sum()) > 0.95 * counted.weights.sum():
+        return []
+    causes = ["groups"] * (evidence.groups is not None) + ["weights"] * bool((counted.weights != 1).any())
+    return [f"Given their {' and '.join(causes)}, the rows are worth about {worth:,.0f} independent ones."]
+
+
+def _decision(class_weight: Any, classes: Any, totals: Floats, positive: int | None) -> tuple[float, tuple[float, ...]]:
+    """Class weights leave the chances true. They give a cut-off or, with over two classes, a cost for each."""
+    if class_weight is None:
+        return 0.5, ()
+    factors = class_factors(class_weight, classes, totals).clip(1e-9)
+    if positive is None:
+        return 0.5, tuple(float(f"{factor:.3g}") for factor in factors / factors.min())
+    least = float(f"{factors.min():.3g}")
+    return least if factors[positive] > 0.5 else round(1 - least, 12), ()
+
+
+def _warn_of_other_order(X: Any, **others: Any) -> None:
+    """Rows are paired by position. Indexes that hold the same labels in two orders suggest that this is a slip."""
+    for name, other in others.items():
+        if isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame):
+            own, theirs = X.index, other.index
+            if not own.equals(theirs) and own.isin(theirs).all() and theirs.isin(own).all():
+                first = int(np.argmax(own.to_numpy() != theirs.to_numpy()))
+                a, b = (", ".join(map(str, index[first : first + 3])) for index in (own, theirs))
+                warn(
+                    f"X and {name} have their index in different orders: from row {first + 1}, X has {a} and {name} "
+                    f"has {b}. Rows are paired by position. To pair them by index, give {name}.loc[X.index]."
+                )
 
 
 def _rare_spellings(frame: Frame, kept: Ints | None, table: Table, rows: Floats) -> dict[int, set[str]]:

@@ -51,7 +51,7 @@ def typed(X: Any, column_types: Mapping[str, str] | None) -> Table:
     if not frame.n_rows:
         raise PellucidError("The table has no rows.")
     ones = np.ones(frame.n_rows)
-    one_class = Target(np.zeros(1), np.zeros(frame.n_rows, np.intp), ones, ones, None, frame.n_rows, "", [])
+    one_class = Target(np.zeros(1), np.zeros(frame.n_rows, np.intp), ones, None, frame.n_rows, "", [])
     table, notes = infer_table(frame, one_class, column_types)
     for note in notes:
         log.info(note)

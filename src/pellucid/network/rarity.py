@@ -1,17 +1,14 @@
 """How many real rows hold a value. One that few hold may point to a person."""
 
-import math
-
 import numpy as np
-import pandas as pd
 
 from pellucid.arrays import Floats
+from pellucid.table.evidence import is_full_table
 from pellucid.table.examples import Examples
 from pellucid.table.schema import FEWEST_ROWS, UNSEEN, Table
 
 _TINY_TABLE = 50  # rows
 _FEW_LEVELS = 6
-_CELLS_PER_ROW = 4  # a table of counts may leave out its empty cells
 
 
 def real_rows(examples: Examples) -> Floats:
@@ -41,6 +38,4 @@ def _is_table_of_counts(examples: Examples) -> bool:
     weights, table = examples.weights, examples.table
     if (weights == 1).all() or (weights % 1).any():
         return False
-    cells = pd.DataFrame({column: table[column] for column in table.usable} | {-1: examples.y})
-    n_cells = math.prod(cells.nunique(dropna=False).tolist())
-    return len(cells) <= n_cells <= _CELLS_PER_ROW * len(cells) and not cells.duplicated().any()
+    return is_full_table((table[column] for column in table.usable), examples.y)

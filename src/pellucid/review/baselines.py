@@ -26,7 +26,7 @@ class Baseline(BaseEstimator):  # type: ignore[misc]
         target = encode_target(y, sample_weight)
         table, _ = infer_table(as_frame(X), target, self.column_types)
         self.classes_, self.columns_, self.usable_ = target.classes, table.columns, table.usable
-        self.encoding_ = Encoding.of(Examples(table, target.codes, target.weights, len(target.classes)))
+        self.encoding_ = Encoding.of(Examples(table, target.codes, target.counts, len(target.classes)))
         # scikit-learn's default trees overfit a small table, which would flatter the rules.
         leaves = int(np.clip(table.n_rows // 400, 4, 31))
         self.model_ = (
@@ -34,7 +34,7 @@ class Baseline(BaseEstimator):  # type: ignore[misc]
             if self.boosted
             else LogisticRegression(max_iter=500)
         )
-        self.model_.fit(self.encoding_.matrix(table), target.codes, None if sample_weight is None else target.weights)
+        self.model_.fit(self.encoding_.matrix(table), target.codes, None if sample_weight is None else target.counts)
         if not self.boosted:
             self.n_conditions_ = int(np.count_nonzero(self.model_.coef_))
         return self

@@ -86,9 +86,8 @@ def compare(
     ``methods`` lists names (all by default), or maps names of your own to unfitted Pellucid estimators.
     """
     estimators = _estimators(tuple(METHODS) if methods is None else methods, random_state)
-    if group_by is not None:
-        # A held-out group is always new, so its name can teach nothing.
-        column_types = {group_by: "ignore", **(column_types or {})}
+    # A held-out group is always new, and so is a later time, so neither can teach anything.
+    column_types = {name: "ignore" for name in (group_by, time_by) if name is not None} | dict(column_types or {})
     # The smallest of models settles how the cells are read.
     reader = estimator_for("rulenet", max_conditions=1, column_types=column_types).fit(X, y, sample_weight)
     study = Study.of(

@@ -26,10 +26,14 @@ class Estimate:
     high: float
 
 
+def auc_estimate(found: Validation) -> Estimate:
+    return _bounded(found.scores.auc, standard_error(_auc_influences(found), found), found)
+
+
 def measures(found: Validation) -> dict[str, Estimate]:
     """AUC, Gini, KS, accuracy, log loss and Brier score. With over two classes AUC and KS are means over classes."""
     scores, own = found.scores, np.eye(len(found.classes))[found.truth]
-    auc = _bounded(scores.auc, standard_error(_auc_influences(found), found), found)
+    auc = auc_estimate(found)
     brier = ((found.probabilities - own) ** 2).sum(axis=1) / (2 if len(found.classes) == 2 else 1)
     return {
         "AUC": auc,
@@ -68,8 +72,7 @@ def standard_error(influences: Floats, found: Validation) -> float:
     if found.groups is not None:
         squares = np.bincount(found.groups, weights * influences) ** 2
     else:
-        # Whole weights are repeated rows, and any others weigh one row each.
-        squares = (weights if (weights == np.floor(weights)).all() else weights**2) * influences**2
+        squares = (weights if found.counts else weights**2) * influences**2
     return float(np.sqrt(squares.sum()) / weights.sum() * (OVERLAP if found.n_folds > 1 else 1))
 
 

@@ -7,8 +7,6 @@ import numpy as np
 
 from pellucid.arrays import Floats, Ints
 from pellucid.errors import PellucidError, counted, unknown_column
-from pellucid.table.categories import fold
-from pellucid.table.cells import as_texts
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.examples import stratified_folds
 from pellucid.table.frames import Frame
@@ -30,17 +28,10 @@ class Split:
 def by_folds(codes: Ints, groups: Ints | None, group_by: str | None, n_folds: int, random_state: int | None) -> Split:
     if n_folds < 2:
         raise PellucidError(f"Cross-validation needs 2 or more folds, not {n_folds}.")
-    if groups is None:
-        n_folds = min(n_folds, len(codes))
-        folds = stratified_folds(codes, n_folds, random_state)
-    else:
-        n_folds = min(n_folds, int(groups.max()) + 1)
-        if n_folds < 2:
-            raise PellucidError(f"{group_by!r} has one value, so no group can be held out. Choose another column.")
-        # Groups are dealt out by their last row's class, which is their only one if each is a person.
-        classes = np.zeros(groups.max() + 1, np.intp)
-        classes[groups] = codes
-        folds = stratified_folds(classes, n_folds, random_state)[groups]
+    n_folds = min(n_folds, len(codes) if groups is None else int(groups.max()) + 1)
+    if n_folds < 2:
+        raise PellucidError(f"{group_by!r} has one value, so no group can be held out. Choose another column.")
+    folds = stratified_folds(codes, n_folds, random_state, groups)
     share = max(ENOUGH_ROWS / len(codes), ENOUGH_OF_A_CLASS / np.bincount(codes).min())
     n_run = min(n_folds, int(np.ceil(share * n_folds)))
     parts = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_run)]
@@ -72,14 +63,6 @@ def position(frame: Frame, name: str, option: str) -> int:
     if name not in frame.names:
         raise unknown_column(option, name, frame.names)
     return frame.names.index(name)
-
-
-def group_codes(frame: Frame, name: str) -> Ints:
-    """Number the groups from 0, whatever their spelling's case. A row with a blank is a group of its own."""
-    cells = as_texts(frame.cells(position(frame, name, "group_by")))
-    codes = cells.spread(np.unique([fold(text) for text in cells.texts], return_inverse=True)[1], -1, np.intp)
-    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
-    return np.unique(codes, return_inverse=True)[1]
 
 
 def time_values(frame: Frame, column: Column) -> Floats:

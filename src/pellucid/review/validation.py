@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from pellucid import progress
 from pellucid.arrays import Array, Floats, Ints
@@ -24,8 +25,10 @@ from pellucid.spec.model import Edit, Spec
 from pellucid.table.categories import match_levels
 from pellucid.table.cells import Texts, as_texts
 from pellucid.table.encoding import ColumnReader, locate
+from pellucid.table.evidence import are_counts
 from pellucid.table.examples import Examples
 from pellucid.table.frames import Frame, as_frame
+from pellucid.table.groups import group_codes, grouping_column
 from pellucid.table.labelled import class_codes, read_examples
 from pellucid.table.ordering import in_natural_order
 from pellucid.table.schema import Column
@@ -47,13 +50,14 @@ class Validation:
     rows: Ints  # positions in the user's table, rising
     folds: Ints
     truth: Ints  # an index into ``classes``, like ``predicted``
-    weights: Floats  # the rows' own, without class weights
+    weights: Floats  # the rows' own
     probabilities: Floats
     predicted: Ints
     base_rates: Floats  # the class shares of the fold's training part
     n_folds: int  # how many the rows were split into; on a large table not all are run
     summary: str  # what was done, in a line
     groups: Ints | None = None  # rows of one group are not independent
+    counts: bool = True  # the weights count rows, and are not a survey's
     size: float = np.nan  # the fits' mean number of conditions
     seconds: float = np.nan  # and their mean time
 
@@ -122,7 +126,8 @@ class Study:
         check_lengths(frame.n_rows, target.n_given)
         rows = np.arange(target.n_given) if target.rows is None else target.rows
         frame = frame if target.rows is None else frame.take(rows)
-        table, groups = _settled(frame, columns), None if group_by is None else splits.group_codes(frame, group_by)
+        table, unit = _settled(frame, columns), grouping_column(columns) if group_by is None else group_by
+        groups = None if unit is None else group_codes(frame.cells(splits.position(frame, unit, "group_by")))
         judged, truth, weights = table, target.codes, target.counts
         if test is not None:
             codes = class_codes(test[1], target.classes.tolist())
@@ -131,9 +136,11 @@ class Study:
             split = splits.Split([(np.arange(len(table)), np.arange(len(rows)))], 1, _tested(len(rows)))
         elif time_by is not None:
             column = next((column for column in columns if column.name == time_by), Column(time_by, "ignore"))
-            split = splits.by_time(splits.time_values(frame, column), time_by, groups, group_by)
+            # Later rows of a known customer are a fair test of the future, unless the user says otherwise.
+            apart = None if group_by is None else groups
+            split = splits.by_time(splits.time_values(frame, column), time_by, apart, group_by)
         else:
-            split = splits.by_folds(target.codes, groups, group_by, n_folds, random_state)
+            split = splits.by_folds(target.codes, groups, unit, n_folds, random_state)
         kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
         return cls(table, kinds, target, sample_weight is not None, groups, split, judged, rows, truth, weights)
 
@@ -164,7 +171,8 @@ class Study:
             base_rates=np.concatenate(base_rates)[order],
             n_folds=self.split.n_folds,
             summary=self.split.summary,
-            groups=None if self.groups is None else self.groups[held],
+            groups=None if self.groups is None or self.judged is not self.table else self.groups[held],
+            counts=are_counts((cells for _, cells in self.table.items()), self.target.codes, self.target.counts),
             size=float(np.mean(sizes)),
             seconds=float(np.mean(seconds)),
         )
@@ -185,8 +193,9 @@ class Study:
 
         def arguments(rows: Ints, repeats: Floats | None, judged: pd.DataFrame) -> tuple[Any, ...]:
             counts = self.target.counts[rows] * (1 if repeats is None else repeats)
-            target = replace(self.target, codes=self.target.codes[rows], counts=counts, weights=counts, rows=None)
-            return estimator, edits, self.table.iloc[rows], target, judged, self.weighted or repeats is not None
+            target = replace(self.target, codes=self.target.codes[rows], counts=counts, rows=None)
+            weighted, groups = self.weighted or repeats is not None, None if self.groups is None else self.groups[rows]
+            return estimator, edits, self.table.iloc[rows], target, judged, weighted, groups
 
         with _unwarned():
             # The kernels release the GIL, and a new process takes longer to start than most fits.
@@ -290,7 +299,13 @@ def _order(cells: Texts, column: Column) -> list[str] | None:
 
 
 def _run_fold(
-    estimator: Any, edits: Sequence[Edit], table: pd.DataFrame, target: Target, judged: pd.DataFrame, weighted: bool
+    estimator: Any,
+    edits: Sequence[Edit],
+    table: pd.DataFrame,
+    target: Target,
+    judged: pd.DataFrame,
+    weighted: bool,
+    groups: Ints | None,
 ) -> tuple[Spec | None, Prediction]:
     totals = np.bincount(target.codes, target.counts, len(target.classes))
     present = np.flatnonzero(totals)
@@ -301,7 +316,8 @@ def _run_fold(
     with _unwarned():
         data = table, pd.Series(target.classes[target.codes], name=target.name), target.counts if weighted else None
         try:
-            model = with_edits(model.fit(*data), edits, *data)
+            grouped = groups is not None and np.ptp(groups) and has_fit_parameter(model, "groups")
+            model = with_edits(model.fit(*data, **({"groups": groups} if grouped else {})), edits, *data)
         except PellucidError as error:
             raise PellucidError(f"The procedure could not be repeated on a part of the rows. {error}") from error
         seconds = time.perf_counter() - start

@@ -31,6 +31,9 @@ def rate_heading(spec: Spec) -> str:
 
 
 def decision(spec: Spec) -> str:
+    if spec.positive is None and spec.costs:
+        costs = ", ".join(f"{label} {wording.number(x)}" for label, x in zip(spec.classes, spec.costs, strict=True))
+        return f"The prediction is the class whose chance times its weight is highest. The weights are {costs}."
     if spec.positive is None:
         best = "most points" if spec.scorecard else "highest chance"
         return f"The prediction is the class with the {best}; in a tie, the first of them."

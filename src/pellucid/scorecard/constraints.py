@@ -8,6 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from pellucid.errors import PellucidError, check_columns, unknown_column
+from pellucid.table.categories import match_levels
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
 from pellucid.table.schema import Column
@@ -31,7 +32,10 @@ def directions(monotone: Any, columns: Sequence[Column], positive: int | None) -
 def values(option: str, given: Any, columns: Sequence[Column]) -> dict[int, tuple[float, ...]]:
     """Read each column's cuts or codes as its cells are read, so that a date column takes dates."""
     found = {}
-    for index, listed in _by_column(option, given, columns).items():
+    for index, listed in _by_column(option, given, columns, ordered=option == "cuts").items():
+        if columns[index].ordered:
+            found[index] = _cuts_after(listed, columns[index])
+            continue
         column = Column(columns[index].name, columns[index].kind)
         cells = pd.DataFrame({column.name: list(listed) if pd.api.types.is_list_like(listed) else [listed]})
         try:
@@ -43,6 +47,17 @@ def values(option: str, given: Any, columns: Sequence[Column]) -> dict[int, tupl
             raise PellucidError(f"{option} gives {column.name!r} {listed!r}. Give 1 to {MAX_VALUES} {kind}.")
         found[index] = tuple(numbers.tolist())
     return found
+
+
+def _cuts_after(listed: Any, column: Column) -> tuple[float, ...]:
+    """An ordered category is cut after each value that is named, as a number is."""
+    texts = [str(value) for value in (listed if pd.api.types.is_list_like(listed) else [listed])]
+    levels = match_levels(column, texts)
+    if not 0 < len(levels) <= MAX_VALUES or min(levels) < 0:
+        raise PellucidError(
+            f"cuts gives {column.name!r} {listed!r}. Give 1 to {MAX_VALUES} of its values: {', '.join(column.levels)}."
+        )
+    return tuple(sorted({level + 0.5 for level in levels}))
 
 
 def special_codes(given: Any, columns: Sequence[Column], arrays: Sequence[Any]) -> dict[int, tuple[float, ...]]:
@@ -65,9 +80,10 @@ def _by_column(option: str, given: Any, columns: Sequence[Column], ordered: bool
             raise unknown_column(option, name, places, otherwise=first)
         column = columns[places[str(name)]]
         if column.kind == "category" and not (ordered and column.ordered):
+            lack = "" if column.ordered else ", which has no order"
             raise PellucidError(
-                f"{option} needs numbers or dates, and {name!r} holds text, which has no order. "
-                "Code its values as numbers or, for monotone, give it the kind 'ordered'."
+                f"{option} needs numbers or dates, and {name!r} holds text{lack}. "
+                "Code its values as numbers or, for monotone and cuts, give it the kind 'ordered'."
             )
         if column.kind != "ignore":
             found[places[str(name)]] = value

@@ -62,6 +62,7 @@ class Spec(Record, frozen=True):
     positive: int | None = None  # with two classes, the index of the one that points and the cut-off speak of
     cutoff: Annotated[float, Meta(gt=0, lt=1)] = 0.5
     cutoff_score: float | None = None  # the same cut-off as a total, if the user gave it so
+    costs: tuple[Annotated[float, Meta(gt=0)], ...] = ()  # with over two classes, what each chance is multiplied by
     base_rates: tuple[Annotated[float, Meta(ge=0)], ...] = ()  # those that the chances assume, if not class_rows'
     notes: tuple[str, ...] = ()  # what was done with the data
     remarks: tuple[str, ...] = ()  # what the method has to say on the page
@@ -78,6 +79,7 @@ class Spec(Record, frozen=True):
             len(self.class_rows),
             len(self.network.outputs),
             len(self.base_rates) or n_classes,
+            len(self.costs) or n_classes,
         } != {n_classes}:
             raise ValueError("the outputs and row counts do not match the classes")
         if not sum(self.class_rows):
@@ -148,7 +150,9 @@ class Spec(Record, frozen=True):
 
     @property
     def handicaps(self) -> list[float]:
-        """What each class's score must make up before it can win. This is how the cut-off acts."""
+        """What each class's score must make up before it can win. This is how the cut-off and class weights act."""
+        if self.positive is None and self.costs:
+            return [round(math.log(max(self.costs) / cost) / self.network.scale, 10) for cost in self.costs]
         lead = math.log(self.cutoff / (1 - self.cutoff)) / self.network.scale
         return [round(lead, 10) if k == self.positive else 0.0 for k in range(len(self.classes))]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pellucid.arrays import Floats, Ints
+from pellucid.arrays import Bools, Floats, Ints
 from pellucid.table.schema import Table
 
 
@@ -16,6 +16,7 @@ class Examples:
     weights: Floats
     n_classes: int
     chances: Floats | None = None  # (n_classes, n_rows): a teacher's, to be learnt in place of the classes
+    groups: Ints | None = None  # rows with one number are not independent, and no split parts them
 
     def __len__(self) -> int:
         return len(self.y)
@@ -36,7 +37,11 @@ class Examples:
 
     def take(self, rows: Ints | slice) -> "Examples":
         chances = None if self.chances is None else self.chances[:, rows]
-        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes, chances)
+        groups = None if self.groups is None else self.groups[rows]
+        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes, chances, groups)
+
+    def scaled(self, factor: float) -> "Examples":
+        return replace(self, weights=self.weights * factor)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> "Examples":
         """Draw about this many rows. A rare class keeps more than its share, so class rates are not preserved."""
@@ -58,19 +63,40 @@ class Examples:
         return replace(sample, weights=sample.weights * factors[sample.y])
 
     def split(self, fraction: float, rng: np.random.Generator) -> tuple["Examples", "Examples"]:
-        """Hold out a share of each class. Every class keeps a training row, so the second part may be empty."""
-        held = np.zeros(len(self), bool)
-        for members in self._members():
-            held[rng.permutation(members)[: min(round(fraction * len(members)), len(members) - 1)]] = True
+        """Hold out a share of each class, in whole groups. Every class keeps a training row, so none may be held."""
+        units, classes = _units(self.y, self.groups)
+        chosen = np.zeros(len(classes), bool)
+        for members in (np.flatnonzero(classes == k) for k in range(self.n_classes)):
+            chosen[rng.permutation(members)[: min(round(fraction * len(members)), len(members) - 1)]] = True
+        held = chosen[units] & ~sole_sources(self.y, chosen[units].astype(np.intp), self.groups)
         return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
 
     def _members(self) -> list[Ints]:
         return [np.flatnonzero(self.y == k) for k in range(self.n_classes)]
 
 
-def stratified_folds(codes: Ints, n_folds: int, random_state: int | np.random.Generator | None) -> Ints:
-    """Give each row's fold. Rows are dealt out class by class, so a class may have fewer rows than there are folds."""
-    shuffled = np.random.default_rng(random_state).permutation(len(codes))
-    folds = np.empty(len(codes), np.intp)
-    folds[shuffled[codes[shuffled].argsort(kind="stable")]] = np.arange(len(codes)) % n_folds
-    return folds
+def stratified_folds(
+    codes: Ints, n_folds: int, random_state: int | np.random.Generator | None, groups: Ints | None = None
+) -> Ints:
+    """Give each row's fold. Rows, or groups, are dealt out class by class, so a class may be in only some folds."""
+    units, classes = _units(codes, groups)
+    shuffled = np.random.default_rng(random_state).permutation(len(classes))
+    folds = np.empty(len(classes), np.intp)
+    folds[shuffled[classes[shuffled].argsort(kind="stable")]] = np.arange(len(classes)) % n_folds
+    return folds[units]
+
+
+def sole_sources(codes: Ints, folds: Ints, groups: Ints | None) -> Bools:
+    """Tell the rows, with their groups, of a class that lies in one fold. A fit without that fold would lack it."""
+    alone = np.array([len(np.unique(folds[codes == k])) == 1 for k in range(codes.max() + 1)])[codes]
+    return alone if groups is None else np.isin(groups, groups[alone])
+
+
+def _units(codes: Ints, groups: Ints | None) -> tuple[Ints, Ints]:
+    """Give each row's unit, which is its group or itself, and each unit's class, which is that of its last row."""
+    if groups is None:
+        return np.arange(len(codes)), codes
+    units = np.unique(groups, return_inverse=True)[1]
+    classes = np.zeros(units.max() + 1, np.intp)
+    classes[units] = codes
+    return units, classes

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from pellucid.arrays import Array, Bools, Floats
 from pellucid.errors import PellucidError, check_lengths, counted, suggestion, unknown_column
 from pellucid.reading.numbers import Numbers, has_codes, is_blank, is_number
-from pellucid.table import leaks
-from pellucid.table.categories import fold, group_by, learn_category
+from pellucid.table import categories, ids, leaks
+from pellucid.table.categories import fold, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import century_around, find_century, find_order, maybe_year_first, parse_dates
 from pellucid.table.encoding import as_floats, blank_texts, count_blanks, finite, read_numbers, refuse_stray
 from pellucid.table.frames import Frame
+from pellucid.table.groups import GROUPS, group_codes
 from pellucid.table.notation import Notation, find_notation
 from pellucid.table.ordering import in_natural_order
 from pellucid.table.rounding import shortest
@@ -29,6 +30,7 @@ _ALL_BLANK = "blank in every row"
 _CONSTANT = "the same in every row"
 _ID = "an id or free text, with values that seldom repeat"
 _RUNNING = "a running number"
+_NAMED_ID = "an id"
 
 _DATE_ORDERS: dict[str, DateOrder] = {"date-dmy": "dmy", "date-mdy": "mdy"}
 _DIGIT = re.compile(r"\d")
@@ -44,16 +46,30 @@ _LISTED = 12  # items in one note
 Typed = tuple[Column, Array | None]
 
 
-def infer_table(frame: Frame, target: Target, column_types: Mapping[str, str] | None = None) -> tuple[Table, list[str]]:
-    """Type the columns of the rows that the target kept, and give notes on what was done."""
+def infer_table(
+    frame: Frame, target: Target, column_types: Mapping[str, str] | None = None, group_by: str | None = None
+) -> tuple[Table, list[str]]:
+    """Type the columns of the rows that the target kept, and give notes on what was done.
+
+    The column that groups the rows is `group_by` or, if that is None, an id that repeats.
+    """
     check_lengths(frame.n_rows, target.n_given)
     asked = _check_types(column_types, frame.names)
     if target.rows is not None:
         frame = frame.take(target.rows)
+    if group_by in frame.names:
+        asked = {group_by: "ignore"} | asked
     typed = [_type_column(frame, index, target, asked.get(name, "")) for index, name in enumerate(frame.names)]
     blanks, infinite = _count_blanks(frame, typed)
     typed = [_bounded(*pair) if index in infinite else pair for index, pair in enumerate(typed)]
-    typed = _leave_out(typed, blanks, target, asked)
+    found = [k for k, pair in enumerate(typed) if _is_id(frame, k, pair, target, asked.get(frame.names[k], ""))]
+    group_by = _repeating(frame, found) if group_by is None else group_by
+    for index, (column, values) in enumerate(typed):
+        if column.name == group_by and (values is None or index in found):
+            typed[index] = _ignored(column.name, GROUPS)
+        elif index in found and values is not None:
+            typed[index] = _ignored(column.name, _NAMED_ID)
+    typed = _leave_out(typed, blanks, asked)
     table = Table(tuple(column for column, _ in typed), tuple(values for _, values in typed), frame.n_rows)
     leaks.warn_of_leaks(table, target)
     return table, _notes(table, blanks)
@@ -116,7 +132,7 @@ def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | Non
         return _ignored(name, _ALL_BLANK)
     # Some texts are probed first, since parsing a million names to find no number is slow.
     probe = [] if cells.declared else list(filter(_DIGIT.search, cells.texts[:: 1 + len(cells.texts) // _PROBED_TEXTS]))
-    if not probe and len(cells.texts) < leaks.FEWEST_IDS:
+    if not probe and len(cells.texts) < ids.FEWEST_IDS:
         return None
     filled = ~blank_texts(cells.texts)
     sizes = cells.totals(counts) * filled
@@ -124,7 +140,7 @@ def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | Non
     if 2 * sum(map(is_number, probe)) > len(probe):
         numbers = read_numbers(cells)
         stray = numbers.stray(".") & numbers.stray(",")
-        is_id = stray.any() and leaks.is_named_id(name, n_distinct, n_rows)
+        is_id = stray.any() and ids.is_named_id(name, n_distinct, n_rows)
         if _mostly_read(cells.texts, sizes, stray) and not is_id and not has_codes(pa.array(cells.texts)):
             return _as_numbers(frame, cells, name, numbers)
     elif 2 * np.isnan(np.fmax(*parse_dates(probe))).sum() < len(probe):
@@ -132,7 +148,7 @@ def _guess(frame: Frame, cells: Texts, name: str, counts: Floats) -> Typed | Non
         if _mostly_read(cells.texts, sizes, np.isnan(day_first) & np.isnan(month_first) & filled):
             return _as_dates(frame, cells, name, "")
     # Spellings of one category must not make it look like an id.
-    if leaks.is_text_id(name, n_distinct, n_rows) and leaks.is_text_id(name, len(set(map(fold, cells.texts))), n_rows):
+    if ids.is_text_id(name, n_distinct, n_rows) and ids.is_text_id(name, len(set(map(fold, cells.texts))), n_rows):
         return _ignored(name, _ID)
     return None
 
@@ -205,8 +221,35 @@ def _bounded(column: Column, values: Array | None) -> Typed:
     return (column := replace(column, ends=ends)), finite(values, column)
 
 
-def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked: dict[str, str]) -> list[Typed]:
-    """Drop the columns that say nothing, and the numbers that only name or count the rows."""
+def _is_id(frame: Frame, index: int, typed: Typed, target: Target, asked: str) -> bool:
+    """Tell a column that names people or things. One that the user leaves out may still group the rows."""
+    column, values = typed
+    if asked not in ("", "ignore") or column.kind == "date" or (column.kind == "number" and not column.whole):
+        return False
+    if ids.has_id_name(column.name):
+        cells = as_texts(frame.cells(index))
+        filled = ~blank_texts(cells.texts)
+        coded = all(_DIGIT.search(text) for text, known in zip(cells.texts, filled, strict=True) if known)
+        if ids.is_named_id(column.name, int(filled.sum()), cells.totals(np.ones(frame.n_rows)) @ filled, coded):
+            return True
+    if values is None or column.few or column.ordered:
+        return False
+    if column.kind == "category":
+        if len(column.levels) < ids.FEWEST_IDS or not all(map(_DIGIT.search, column.levels)):
+            return False
+        values = np.where(values < 0, np.nan, values)
+    return ids.numbers_units(values, target.codes)
+
+
+def _repeating(frame: Frame, found: list[int]) -> str | None:
+    """Of the ids that repeat, give a person's before any other, and then the one with the largest groups."""
+    sizes = {frame.names[index]: int(group_codes(frame.cells(index)).max()) + 1 for index in found}
+    repeating = [name for name, n_groups in sizes.items() if n_groups < frame.n_rows]
+    return min(repeating, key=lambda name: (not ids.names_unit(name), sizes[name]), default=None)
+
+
+def _leave_out(typed: list[Typed], blanks: dict[str, int], asked: dict[str, str]) -> list[Typed]:
+    """Drop the columns that say nothing, and the numbers that only count the rows."""
     reasons, running = {}, []
     for column, values in typed:
         name = column.name
@@ -216,12 +259,10 @@ def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked
             reasons[name] = _ALL_BLANK
         elif not blanks[name] and _is_constant(values):
             reasons[name] = _CONSTANT
-        elif column.kind == "number" and name not in asked:
-            if leaks.is_number_id(name, values, target.counts):
-                reasons[name] = _ID
-            elif leaks.is_running_number(name, values, target.counts):
-                running.append(name)
-    if len(reasons) + len(running) < len(blanks):  # with nothing else to learn from, a running number is the data
+        elif column.kind == "number" and name not in asked and ids.is_running_number(name, values):
+            running.append(name)
+    n_read = sum(values is not None for _, values in typed)
+    if len(reasons) + len(running) < n_read:  # with nothing else to learn from, a running number is the data
         reasons.update(dict.fromkeys(running, _RUNNING))
     return [_ignored(c.name, reasons[c.name]) if c.name in reasons else (c, values) for c, values in typed]
 
@@ -233,10 +274,10 @@ def _is_constant(values: Array) -> bool:
 
 def _notes(table: Table, blanks: dict[str, int]) -> list[str]:
     notes = []
-    for reason, group in group_by(column.reason for column in table.columns).items():
+    for reason, group in categories.group_by(column.reason for column in table.columns).items():
         if reason:
             notes.append(f"Left out {_listed(repr(table.columns[index].name) for index in group)}: {reason}.")
-    if any(column.reason in (_ID, _RUNNING) for column in table.columns):
+    if any(column.reason in (_ID, _NAMED_ID, _RUNNING) for column in table.columns):
         notes.append("To use such a column, give its kind with column_types or --type COLUMN=KIND.")
     used = [table.columns[index] for index in table.usable]
     orders = {"": "", "dmy": " (day first)", "mdy": " (month first)"}

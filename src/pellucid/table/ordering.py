@@ -1,7 +1,9 @@
 """Categories that have an order though nothing declares it: 700-704, 705-709; < 1 year, 2 years, 10+ years."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -14,21 +16,45 @@ _ABOVE = re.compile(r"(?i)[>≥+]|\b(?:more|over|above|plus|older)\b")
 _RANGE = re.compile(r"(?i)\d\D{0,3} ?(?:[-–]|to) ?\D?\d")
 _JOINS = re.compile(r"(?i)\b(?:than|or|and|to)\b|s\b|[\W\d_]")
 _MOST_LEVELS = 250
+# Words in rising order. Those joined by a slash have one place.
+_SCALES = (
+    "none/no, very low/lowest, low/lower, medium/med/mid/middle/moderate/normal/average/intermediate, "
+    "high/higher/upper, very high/highest, critical/extreme",
+    "none/no/absent, minimal/trace, mild/slight/minor, moderate, severe/marked/major, very severe, critical",
+    "very poor/very bad, poor/bad, fair/average/ok, good, very good, excellent",
+    "never, rarely/seldom, sometimes/occasionally, often/frequently, usually/very often, always",
+    "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, agree, "
+    "strongly agree",
+    "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
+    "tiny/xs/very small, small/s/short, medium/med/m, large/big/l/long, huge/xl/very large, xxl",
+)
 
 
 def in_natural_order(cells: Texts, name: str, insist: bool) -> Texts:
-    """Put bands of one quantity in order. On request, any other texts go in the order of a dictionary, 2 before 10."""
+    """Put bands of one quantity in order. On request, so go words such as low and high, and codes, B2 before B10."""
     texts = [text.strip() for text in cells.texts]
     known = [text for text in texts if text]
     are_bands = 2 < len(known) <= _MOST_LEVELS and _are_bands(known)
     if not are_bands and not insist:
         return cells
-    if not are_bands and not all(re.fullmatch(r"[^\W\d]?\d*|\D*\d+", text) for text in known):
+    places = None if are_bands else _on_a_scale(texts)
+    if not are_bands and not places and not all(re.fullmatch(r"[^\W\d]?\d*|\D*\d+", text) for text in known):
         raise PellucidError(
             f"The values of {name!r} show no order. Give it as an ordered pandas Categorical, or code them as numbers."
         )
-    order = sorted(range(len(texts)), key=lambda k: _band(texts[k]) if are_bands and texts[k] else _code(texts[k]))
+    keys: Sequence[Any] = places or [_band(text) if are_bands and text else _code(text) for text in texts]
+    order = sorted(range(len(texts)), key=keys.__getitem__)
     return Texts(cells.spread(np.argsort(order), -1, np.intp), [texts[k] for k in order], True, True)
+
+
+def _on_a_scale(texts: list[str]) -> list[int] | None:
+    """Give each text's place on the first scale that has them all."""
+    words = [" ".join(re.split(r"[\s_-]+", text.casefold())) for text in texts]
+    for scale in _SCALES:
+        places = {"": -1} | {word: k for k, step in enumerate(scale.split(", ")) for word in step.split("/")}
+        if set(words) <= places.keys():
+            return [places[word] for word in words]
+    return None
 
 
 def _are_bands(texts: list[str]) -> bool:

@@ -22,19 +22,18 @@ _YES = ("1", "true", "yes", "y", "t")
 
 @dataclass(frozen=True)
 class Target:
-    """``codes``, ``weights`` and ``counts`` have one entry for each row that is kept."""
+    """``codes`` and ``counts`` have one entry for each row that is kept."""
 
     classes: Array  # sorted, in the user's own labels
     codes: Ints
-    weights: Floats
-    counts: Floats  # the weights before class_weight
+    counts: Floats  # the rows' weights
     rows: Ints | None  # the rows kept, or None for all
     n_given: int  # the rows before any were dropped
     name: str
     notes: list[str]
 
 
-def encode_target(y: Any, sample_weight: Any = None, class_weight: Any = None) -> Target:
+def encode_target(y: Any, sample_weight: Any = None) -> Target:
     """Check the labels and weights, and drop the rows with a blank label or no weight."""
     name, values = _open(y)
     codes, labels = _factorize(values, name)
@@ -54,8 +53,7 @@ def encode_target(y: Any, sample_weight: Any = None, class_weight: Any = None) -
     totals = np.bincount(codes, counts)
     whole = sample_weight is None or (counts == np.floor(counts)).all()
     _warn_of_rare(classes, totals if whole else np.bincount(codes))
-    weights = counts if class_weight is None else counts * _class_factors(class_weight, classes, totals)[codes]
-    return Target(classes, codes, weights, counts, rows, n_given, name, notes)
+    return Target(classes, codes, counts, rows, n_given, name, notes)
 
 
 def as_counts(weights: Floats) -> Floats:
@@ -221,8 +219,8 @@ def _warn_of_rare(classes: Array, sizes: Array) -> None:
         warn(f"Too few rows to learn or check a class well: {', '.join(rare)}. Add rows, or merge rare classes.")
 
 
-def _class_factors(class_weight: Any, classes: Array, totals: Array) -> Floats:
-    """Give each class's multiplier, scaled so that the total weight stays the same."""
+def class_factors(class_weight: Any, classes: Array, totals: Array) -> Floats:
+    """Give what missing a row of each class costs, as shares that add up to 1."""
     if isinstance(class_weight, Mapping):
         factors = np.ones(len(classes))
         # A fold of a cross-validation may lack a class, so spare keys are fine once every class has one.
@@ -236,4 +234,4 @@ def _class_factors(class_weight: Any, classes: Array, totals: Array) -> Floats:
         factors = 1 / totals
     else:
         raise PellucidError(f"class_weight must be None, 'balanced' or a dict by label, not {class_weight!r}.")
-    return np.asarray(factors * totals.sum() / (factors @ totals))
+    return np.asarray(factors / factors.sum())

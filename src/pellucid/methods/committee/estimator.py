@@ -99,7 +99,7 @@ class CommitteeClassifier(Estimator):
         self._sklearn_names = [name for name, member in named.items() if needs_sklearn(member)]
         examples = task.examples if self._sklearn_names else task.examples.capped(MAX_ROWS, rng)
         members = [pool_member(name, member, task, examples) for name, member in named.items()]
-        pool = fit_pool(members, examples.y, whole("n_folds", self.n_folds, 2, 20), rng, self.n_jobs, how.deadline)
+        pool = fit_pool(members, examples, whole("n_folds", self.n_folds, 2, 20), rng, self.n_jobs, how.deadline)
         held_out = replace(examples.take(pool.rows), table=support_table(pool.supports))
         names = [member.name for member in pool.members]
         with one_blas_thread():
@@ -167,7 +167,8 @@ class CommitteeClassifier(Estimator):
     def predict(self, X: Any) -> Array:
         if not getattr(self, "_sklearn_names", None):
             return super().predict(X)
-        return self.classes_[scoring.winners(self._combiner, self._supports(X))]
+        handicaps = [lead * self.spec_.network.scale / self._combiner.scale for lead in self.spec_.handicaps]
+        return self.classes_[scoring.winners(self._combiner, self._supports(X), handicaps)]
 
     def _supports(self, X: Any) -> Table:
         frame = as_frame(X)

@@ -90,11 +90,11 @@ class SklearnMember:
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
         ]
         estimator.set_params(**{name: int(rng.integers(2**31)) for name in unseeded})
-        if (self.weights != 1).any():
-            step, last = estimator.steps[-1] if isinstance(estimator, Pipeline) else ("", estimator)
-            if not has_fit_parameter(last, "sample_weight"):
-                raise PellucidError("it takes no sample_weight. Leave out the weights, or this member.")
+        step, last = estimator.steps[-1] if isinstance(estimator, Pipeline) else ("", estimator)
+        if (self.weights != 1).any() and has_fit_parameter(last, "sample_weight"):
             options[f"{step}__sample_weight" if step else "sample_weight"] = self.weights[rows]
+        elif np.ptp(self.weights):
+            raise PellucidError("it takes no sample_weight. Leave out the weights, or this member.")
         estimator.fit(_rows_of(self.X, rows), self.classes[self.y[rows]], **options)
         return FittedSklearnMember(estimator, self.encoding, self.classes)
 

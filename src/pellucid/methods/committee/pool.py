@@ -13,7 +13,7 @@ from pellucid.network import scoring
 from pellucid.network.graph import Network
 from pellucid.progress import track
 from pellucid.scorecard.card import Scorecard
-from pellucid.table.examples import Examples, stratified_folds
+from pellucid.table.examples import Examples, sole_sources, stratified_folds
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import is_past
 
@@ -53,18 +53,20 @@ class Pool:
 
 def fit_pool(
     members: Sequence[Member],
-    y: Ints,
+    examples: Examples,
     n_folds: int,
     rng: np.random.Generator,
     n_jobs: int | None,
     deadline: float | None,
 ) -> Pool:
     """Past the deadline no further member is begun, and one that lacks a fold is left out. The first always runs."""
-    # A class's only row stays in every training part.
-    folds = np.where(np.bincount(y)[y] > 1, stratified_folds(y, n_folds, rng), -1)
+    y, groups = examples.y, examples.groups
+    folds = stratified_folds(y, n_folds, rng, groups)
+    # A class's only row, or group, stays in every training part.
+    folds = np.where(sole_sources(y, folds, groups), -1, folds)
     held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds >= 0])]
     if not held_out:
-        raise PellucidError("Every class has a single row, so there is none to judge the members on. Give more rows.")
+        raise PellucidError("Every class has a single row or group, so none can judge the members. Give more rows.")
     parts = [*held_out, None]
     # Seeds are drawn here, so the result does not depend on who runs which job.
     seeds = rng.integers(2**63, size=(len(members), len(parts)))

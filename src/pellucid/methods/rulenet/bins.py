@@ -47,6 +47,9 @@ class Bins:
 
         def binned(column: int) -> list[BinnedColumn]:
             values, special = table[column], settings.special.get(column, ())
+            if table.columns[column].ordered and column in settings.cuts:
+                at = _bin_at(column, np.where(values < 0, np.nan, values), settings.cuts[column])
+                return [replace(at, n_levels=len(table.columns[column].levels))]
             if table.columns[column].ordered:
                 return [_bin_ordered(column, values, len(table.columns[column].levels), weights)]
             if table.columns[column].kind == "category":
