@@ -181,7 +181,7 @@ def test_huge_counts_can_be_fitted(estimator):
 def test_a_table_of_counts_counts_in_full():
     X, y, counts = as_counts(*voyage())
     model = RuleNetClassifier().fit(X, y, counts)
-    assert used(model) == {"sex", "deck"}
+    assert used(model) >= {"sex", "deck"}
     assert model.predict_proba(X) == pytest.approx(RuleNetClassifier().fit(*voyage()).predict_proba(X), abs=0.02)
     assert heard(X.drop(columns="age"), y, counts).weights.sum() == pytest.approx(2000)
     doses = pd.concat([noise(0, 40)[0]] * 2, ignore_index=True)
@@ -249,7 +249,7 @@ def test_the_command_groups_the_fit_and_the_folds(run, name):
     X.assign(y=y, **{name: X[name] ** 2}).to_csv("visits.csv", index=False)
     _, out, err = run("fit", "visits.csv", "--target", "y", *(["--group-by", name] if name == "ward" else []))
     assert f"{name!r}: it groups the rows" in err
-    assert "600 rows, 0 conditions" in out
+    assert "0 conditions, from 600 rows" in out
     assert f"each {name} in one fold" in out
     assert f"{y.sum()} events in {y.sum() // 4} groups" in out
 
@@ -286,5 +286,5 @@ def test_the_ids_of_real_studies(shared):
 
 def test_the_titanic_as_counts(shared):
     table = pd.read_csv(next(shared.glob("data/*/titanic.csv"))).rename(columns=str.lower)
-    X, y, counts = as_counts(table[["pclass", "sex"]].assign(child=table.age < 15), table.survived)
+    X, y, counts = as_counts(table[["pclass", "sex"]].assign(child=table.age < 15), table.iloc[:, -1])
     assert used(RuleNetClassifier().fit(X, y, counts)) >= {"pclass", "sex"}

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from pellucid.errors import PellucidError, PellucidWarning
-from pellucid.table.target import default_positive, encode_target, find_label
+from pellucid.table.target import class_factors, default_positive, encode_target, find_label
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few rows")
 
@@ -32,11 +32,17 @@ def test_blank_labels_and_zero_weights_are_dropped():
 
 def test_weights():
     y = [0, 0, 0, 1]
-    assert encode_target(y, [0.1, 0.1, 0.2, 0.4]).weights == pytest.approx([0.5, 0.5, 1, 2])
-    balanced = encode_target(y, [1, 1, 4, 2], "balanced")
-    assert balanced.weights == pytest.approx([2 / 3, 2 / 3, 8 / 3, 4])
-    assert balanced.counts.tolist() == [1, 1, 4, 2]
-    assert encode_target(y, class_weight={1: 5}).weights == pytest.approx([0.5, 0.5, 0.5, 2.5])
+    assert encode_target(y, [0.1, 0.1, 0.2, 0.4]).counts == pytest.approx([0.5, 0.5, 1, 2])
+    assert encode_target(y, [1, 1, 4, 2]).counts.tolist() == [1, 1, 4, 2]
+
+
+def test_class_weights():
+    classes, totals = np.array(["no", "yes"]), np.array([6, 2])
+    assert class_factors("balanced", classes, totals) == pytest.approx([0.25, 0.75])
+    assert class_factors({"yes": 4}, classes, totals) == pytest.approx([0.2, 0.8])
+    for wrong, message in (({"yess": 2}, "Did you mean 'yes'"), ({"yes": 0}, "above 0"), ("even", "'balanced'")):
+        with pytest.raises(PellucidError, match=message):
+            class_factors(wrong, classes, totals)
 
 
 @pytest.mark.parametrize(
@@ -54,9 +60,6 @@ def test_weights():
         ([[0, 1], [1, np.nan]], "Row 2 has the weight nan"),
         ([[0, 1], [0, 0]], "weight is zero"),
         ([[0, 1], [1]], "shape"),
-        ([["no", "yes"], None, {"yess": 2}], "Did you mean 'yes'"),
-        ([[0, 1], None, {0: -1}], "above 0"),
-        ([[0, 1], None, "even"], "'balanced'"),
     ],
 )
 def test_refusals(arguments, message):

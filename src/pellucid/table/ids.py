@@ -79,7 +79,8 @@ def numbers_units(values: Floats, classes: Ints) -> bool:
     if not 3 * FEWEST_IDS <= len(distinct) <= len(values) / 2 or len(distinct) < _DENSITY * (np.ptp(distinct) + 1):
         return False
     changes, rates = np.count_nonzero(np.diff(classes[first])), np.bincount(classes[first]) / len(first)
-    return changes >= max(FEWEST_IDS, len(first) * (1 - rates @ rates) / 2) and _has_one_class_each(values, classes)
+    by_chance = len(first) * float(1 - rates @ rates)
+    return int(changes) >= max(FEWEST_IDS, by_chance / 2) and _has_one_class_each(values, classes)
 
 
 def _has_one_class_each(values: Floats, classes: Ints) -> bool:
