@@ -178,7 +178,7 @@ def test_a_bad_test_file_is_refused_before_the_fit(run, loans, test, message):
 @pytest.mark.parametrize(("options", "kind"), [((), "ignore"), (("--type", "[low]=category"), "category")])
 def test_the_column_of_groups_is_an_input_only_on_request(run, loans, options, kind):
     status, out, err = run(*FIT, "--group-by", "[low]", *options)
-    assert (status, "each [low] in one fold" in out, "not an input" in err) == (0, True, not options)
+    assert (status, "each [low] in one fold" in out, "groups the rows" in err) == (0, True, not options)
     assert pellucid.load("loans.model.json").spec.columns[1].kind == kind
 
 

@@ -285,6 +285,6 @@ def test_the_ids_of_real_studies(shared):
 
 
 def test_the_titanic_as_counts(shared):
-    table = pd.read_csv(next(shared.glob("data/*/titanic.csv"))).rename(columns=str.lower)
-    X, y, counts = as_counts(table[["pclass", "sex"]].assign(child=table.age < 15), table.iloc[:, -1])
+    table = pd.read_csv(shared / "data/tables/titanic.csv")
+    X, y, counts = as_counts(table[["pclass", "sex"]].assign(child=table.age < 15), table.target)
     assert used(RuleNetClassifier().fit(X, y, counts)) >= {"pclass", "sex"}

@@ -95,7 +95,7 @@ def test_groups_stay_in_one_fold_and_time_runs_forward():
     )
     y = (rng.random(40) < 0.5)[person]
     with pytest.warns(pellucid.PellucidWarning):
-        model = RuleNetClassifier(20).fit(X, y)
+        model = RuleNetClassifier(20, column_types={"person": "category"}).fit(X, y)
     assert held_out(model, X, y).scores.auc > 0.9
     assert held_out(model, X, y, group_by="person").scores.auc == pytest.approx(0.5, abs=0.05)
     ((training, held),) = Study.of(model, X, y, time_by="day").split.parts

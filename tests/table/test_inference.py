@@ -278,7 +278,10 @@ def test_whole_weights_are_repeated_rows(seed):
     weighted, _ = infer(X, y, weights)
     repeated, _ = infer(X.loc[X.index.repeat(weights)], y.repeat(weights))
     # Whether a value is too rare to list depends on how many rows hold it, whatever they weigh.
-    assert [replace(c, few=()) for c in weighted.columns] == [replace(c, few=()) for c in repeated.columns]
+    # An id is left out of both, but it groups only rows that are written twice.
+    assert [replace(c, few=(), reason="") for c in weighted.columns] == [
+        replace(c, few=(), reason="") for c in repeated.columns
+    ]
     for column in weighted.usable:
         np.testing.assert_array_equal(weighted[column].repeat(weights[weights > 0]), repeated[column])
 

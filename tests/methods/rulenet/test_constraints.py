@@ -115,10 +115,11 @@ def test_a_scorecard_scale():
 @pytest.mark.parametrize("method", ["RuleNet", "FuzzyNet", "LatticeNet"])
 def test_a_correction_to_a_base_rate(method):
     X, y = mixed_table()
-    model = getattr(pellucid, f"{method}Classifier")(positive="b", class_weight="balanced").fit(X, y)
+    model = getattr(pellucid, f"{method}Classifier")(positive="b").fit(X, y)
+    odds = (y == "b").sum() / (y == "a").sum()
     corrected = model.with_base_rate(0.3).with_base_rate(0.1)
     before, after = model.predict_proba(X), corrected.predict_proba(X)
-    np.testing.assert_allclose(after[:, 1] / after[:, 0], before[:, 1] / before[:, 0] / 9, rtol=0.04)
+    np.testing.assert_allclose(after[:, 1] / after[:, 0], before[:, 1] / before[:, 0] / odds / 9, rtol=0.04)
     assert str(corrected.rules()).count("corrected to") == 1
 
 
