@@ -63,7 +63,7 @@ def fold_accuracies(examples, train, test, seed):
     """One pool of the paper's ten perceptrons serves every combiner."""
     rng, training = np.random.default_rng(seed), examples.take(train)
     members = [NetworkMember(name, build, training) for name, build in named_members(10, None).items()]
-    pool = fit_pool(members, training.y, 2, rng, 1, None)
+    pool = fit_pool(members, training, 2, rng, 1, None)
     held_out = replace(training.take(pool.rows), table=support_table(pool.supports))
     supports = np.stack([scoring.probabilities(network, examples.table.take(test)) for network in pool.fitted], axis=1)
     accuracies = {"one member": (supports.argmax(axis=2) == examples.y[test, None]).mean()}

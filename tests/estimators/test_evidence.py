@@ -126,6 +126,16 @@ def test_groups_cost_only_what_their_rows_share():
     assert heard(noise(1, 600)[0], y, groups=people).weights.sum() > 450
 
 
+def test_a_review_keeps_the_groups_of_the_fit():
+    X, y = visits()
+    X["ward"] = X.pop("patient_id") ** 2
+    assert "each ward in one fold" in held_out(RuleNetClassifier().fit(X, y, groups=X.ward), X, y).summary
+    model = RuleNetClassifier().fit(X.drop(columns="ward"), y, groups=X.ward.to_numpy())
+    with pytest.raises(PellucidError, match="name that in group_by"):
+        held_out(model, X.drop(columns="ward"), y)
+    assert held_out(model, X, y, group_by="ward").scores.auc == pytest.approx(0.5, abs=0.05)
+
+
 def test_no_inner_split_parts_a_group():
     examples = heard(*visits())
     training, held = examples.split(0.2, np.random.default_rng(0))

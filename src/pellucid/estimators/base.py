@@ -85,7 +85,8 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         target = encode_target(y, sample_weight)
         given = None if groups is None else as_column(groups, frame.n_rows)
-        table, notes = infer_table(frame, target, self._column_types(frame.names), _name_of(given, frame))
+        group_by = _name_of(given, frame)
+        table, notes = infer_table(frame, target, self._column_types(frame.names), group_by)
         _warn_of_other_order(X, y=y, sample_weight=sample_weight, groups=groups)
         table, own_notes = self._prepared(table, target)
         classes = tuple(target.classes.tolist())
@@ -107,7 +108,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             costs=costs,
             columns=table.columns,
             body=tallied(built.body, counted, positive),
-            recipe=self._recipe(weighted=sample_weight is not None),
+            recipe=self._recipe(weighted=sample_weight is not None, outside_groups=group_by == ""),
             positive=positive,
             notes=(*target.notes, *notes, *own_notes, *_evidence_notes(counted, evidence)),
             remarks=built.remarks,
@@ -165,7 +166,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
             return default_positive(classes, examples.class_weights)[0]
         return find_label(classes, self.positive)
 
-    def _recipe(self, weighted: bool) -> Recipe:
+    def _recipe(self, weighted: bool, outside_groups: bool) -> Recipe:
         parameters, replayable = {}, True
         for name, value in self.get_params(deep=False).items():
             try:
@@ -174,7 +175,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
                 replayable = False
         # How many cores did the work is no part of the model.
         parameters.pop("n_jobs", None)
-        return Recipe(self._method, parameters, replayable, weighted)
+        return Recipe(self._method, parameters, replayable, weighted, outside_groups=outside_groups)
 
 
 def _name_of(groups: Frame | None, frame: Frame) -> str | None:

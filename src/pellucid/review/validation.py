@@ -127,6 +127,11 @@ class Study:
         rows = np.arange(target.n_given) if target.rows is None else target.rows
         frame = frame if target.rows is None else frame.take(rows)
         table, unit = _settled(frame, columns), grouping_column(columns) if group_by is None else group_by
+        if unit is None and test is None and model.spec.recipe.outside_groups:
+            raise PellucidError(
+                "The model was fitted with groups that are no column of X, and folds without them would flatter it. "
+                "Add them to X as a column, and name that in group_by."
+            )
         groups = None if unit is None else group_codes(frame.cells(splits.position(frame, unit, "group_by")))
         judged, truth, weights = table, target.codes, target.counts
         if test is not None:

@@ -32,6 +32,7 @@ class Recipe(Record, frozen=True):
     replayable: bool = True  # false where a parameter cannot be written as data, or an edit cannot be repeated
     weighted: bool = False  # the rows had weights
     edits: tuple[Edit, ...] = ()
+    outside_groups: bool = False  # the rows had groups that were no column of the table
 
 
 class Member(Record, frozen=True):
