@@ -86,6 +86,12 @@ def test_an_id_is_no_input_however_often_it_repeats(name, as_text):
     assert overruled.heard.groups is None
 
 
+def test_weights_do_not_hide_a_running_number():
+    X, y = noise()
+    for weights in (survey_weights(), 1 + survey_weights() % 3):
+        assert inputs(Listener().fit(X.assign(n=range(300)), y, weights)) == set("abcde")
+
+
 def test_true_inputs_stay():
     (X, y), rng = noise(), np.random.default_rng(1)
     X = X.assign(**{name: rng.integers(5000, size=300) for name in ("paid", "acid", "valid", "lipid", "patient_age")})

@@ -43,14 +43,12 @@ def as_evidence(examples: Examples) -> Examples:
     return examples.scaled(min(float(weights @ squares) / variance, most / total))
 
 
-def are_repeats(weights: Floats) -> bool:
-    return not (weights % 1).any() and bool(weights.mean() <= _MOST_REPEATS)
-
-
 def are_counts(columns: Iterable[Any], y: Ints, weights: Floats) -> bool:
     """Tell weights that count rows which were seen from those that say how many a row stands for, as in a survey."""
-    if are_repeats(weights) or (weights % 1).any():
-        return are_repeats(weights)
+    if (weights % 1).any():
+        return False
+    if weights.mean() <= _MOST_REPEATS:
+        return True
     cells = _cells(columns, y)
     return _fills_grid(cells) or _lists_classes(cells, weights) or _is_evenly_repeated(cells)
 

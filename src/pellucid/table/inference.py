@@ -15,7 +15,6 @@ from pellucid.table.categories import fold, learn_category
 from pellucid.table.cells import Cells, Texts, as_texts
 from pellucid.table.dates import century_around, find_century, find_order, maybe_year_first, parse_dates
 from pellucid.table.encoding import as_floats, blank_texts, count_blanks, finite, read_numbers, refuse_stray
-from pellucid.table.evidence import are_repeats
 from pellucid.table.frames import Frame
 from pellucid.table.groups import GROUPS, group_codes
 from pellucid.table.notation import Notation, find_notation
@@ -70,7 +69,7 @@ def infer_table(
             typed[index] = _ignored(column.name, GROUPS)
         elif index in found and values is not None:
             typed[index] = _ignored(column.name, _NAMED_ID)
-    typed = _leave_out(typed, blanks, target, asked)
+    typed = _leave_out(typed, blanks, asked)
     table = Table(tuple(column for column, _ in typed), tuple(values for _, values in typed), frame.n_rows)
     leaks.warn_of_leaks(table, target)
     return table, _notes(table, blanks)
@@ -249,7 +248,7 @@ def _repeating(frame: Frame, found: list[int]) -> str | None:
     return min(repeating, key=lambda name: (not ids.names_unit(name), sizes[name]), default=None)
 
 
-def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked: dict[str, str]) -> list[Typed]:
+def _leave_out(typed: list[Typed], blanks: dict[str, int], asked: dict[str, str]) -> list[Typed]:
     """Drop the columns that say nothing, and the numbers that only count the rows."""
     reasons, running = {}, []
     for column, values in typed:
@@ -262,8 +261,6 @@ def _leave_out(typed: list[Typed], blanks: dict[str, int], target: Target, asked
             reasons[name] = _CONSTANT
         elif column.kind == "number" and name not in asked and ids.is_running_number(name, values):
             running.append(name)
-    if running and are_repeats(target.counts) and (target.counts > 1).any():
-        running = []  # in repeated rows they would not run
     n_read = sum(values is not None for _, values in typed)
     if len(reasons) + len(running) < n_read:  # with nothing else to learn from, a running number is the data
         reasons.update(dict.fromkeys(running, _RUNNING))

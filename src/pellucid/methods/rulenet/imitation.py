@@ -126,7 +126,7 @@ class _Pupil(RuleNetClassifier):
 
     def build(self, task: Task) -> Built:
         real, rng = task.examples, generator(self.random_state)
-        folds, chances = stratified_folds(real.y, N_FOLDS, rng), np.zeros((real.n_classes, len(real)))
+        folds, chances = stratified_folds(real.y, N_FOLDS, rng, real.groups), np.zeros((real.n_classes, len(real)))
         n_folds = min(N_FOLDS, len(real), -(-ENOUGH_HELD_OUT * N_FOLDS // len(real)))
         for fold in range(n_folds):
             network = self._taught(task, np.flatnonzero(folds != fold), rng).body.network
