@@ -271,7 +271,7 @@ def test_no_leak_is_suspected_in_a_tiny_table():
 @pytest.mark.parametrize("seed", range(10))
 def test_whole_weights_are_repeated_rows(seed):
     rng = np.random.default_rng(seed)
-    X = pd.DataFrame({"id": rng.permutation(60), "name": [f"n{i}" for i in range(60)]})
+    X = pd.DataFrame({"id": rng.permutation(60), "name": ["n" * (i + 1) for i in range(60)]})
     X["word"] = rng.choice(["a", "A", "b", "B ", None], 60)
     X["mixed"] = ["only here", *map(str, rng.integers(0, 4, 59))]
     y, weights = (X.word == "a") ^ (rng.random(60) < 0.2), np.r_[0, rng.integers(0, 2 + seed % 4, 59)]

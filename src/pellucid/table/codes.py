@@ -37,7 +37,7 @@ def _out_of_order(values: Floats, target: Target) -> bool:
         return False
     filled, n_classes = ~np.isnan(values), len(target.classes)
     distinct, places = np.unique(values[filled], return_inverse=True)
-    counts = np.bincount(places * n_classes + target.codes[filled], target.weights[filled], len(distinct) * n_classes)
+    counts = np.bincount(places * n_classes + target.codes[filled], target.counts[filled], len(distinct) * n_classes)
     counts = counts.reshape(-1, n_classes)
     sizes, rates = counts.sum(axis=1), counts.sum(axis=0) / counts.sum()
     if not 3 <= len(distinct) <= _MOST_CODES or sizes.min() < FEWEST_ROWS:
