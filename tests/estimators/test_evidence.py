@@ -120,6 +120,15 @@ def test_repeated_people_are_not_new_ones(estimator):
     assert abs(found.scores.auc - 0.5) < 0.12
 
 
+@pytest.mark.parametrize("estimator", ESTIMATORS[1:3], ids=["lattice", "hypothesis"])
+def test_concepts_show_true_counts(estimator):
+    X, _ = visits()
+    page = str(clone(estimator).fit(X, X.a + X.b > 0).rules(full=True))
+    counts = [int(count) for count in re.findall(r"(\d+) rows, \d+%", page)]
+    assert max(counts) > 150
+    assert not any(count % 4 for count in counts)
+
+
 def test_repeated_noise_gives_no_rule():
     assert sum(RuleNetClassifier().fit(*visits(seed)).n_conditions_ > 0 for seed in range(10)) <= 1
 

@@ -17,6 +17,7 @@ class Examples:
     n_classes: int
     chances: Floats | None = None  # (n_classes, n_rows): a teacher's, to be learnt in place of the classes
     groups: Ints | None = None  # rows with one number are not independent, and no split parts them
+    worth: float = 1.0  # the weight of one counted row, which is less where rows are not independent
 
     def __len__(self) -> int:
         return len(self.y)
@@ -38,10 +39,11 @@ class Examples:
     def take(self, rows: Ints | slice) -> "Examples":
         chances = None if self.chances is None else self.chances[:, rows]
         groups = None if self.groups is None else self.groups[rows]
-        return Examples(self.table.take(rows), self.y[rows], self.weights[rows], self.n_classes, chances, groups)
+        taken = self.table.take(rows), self.y[rows], self.weights[rows]
+        return Examples(*taken, self.n_classes, chances, groups, self.worth)
 
     def scaled(self, factor: float) -> "Examples":
-        return replace(self, weights=self.weights * factor)
+        return replace(self, weights=self.weights * factor, worth=self.worth * factor)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> "Examples":
         """Draw about this many rows. A rare class keeps more than its share, so class rates are not preserved."""

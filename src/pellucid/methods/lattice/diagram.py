@@ -86,7 +86,7 @@ class Diagram:
 
     def tally(self, concept: int, k: int, classes: tuple[object, ...]) -> str:
         """Say how large the extent is, and how much of it has class k."""
-        counts = self.counts[concept]
+        counts = self.counts[concept] / self.examples.worth
         return f"{counts.sum():,.0f} rows, {counts[k] / counts.sum():.0%} {classes[k]}"
 
 

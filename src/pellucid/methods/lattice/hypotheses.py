@@ -41,7 +41,7 @@ def _pure_enough(diagram: Diagram, k: int, counterexamples: float | None) -> lis
     telling = own * rest > others * totals[k] * (1 + 1e-9)
     if counterexamples is None:
         return [telling & (own * rest >= ratio * others * totals[k]) for ratio in ODDS_RATIOS]
-    allowed = counterexamples * sizes if counterexamples < 1 else counterexamples
+    allowed = counterexamples * sizes if counterexamples < 1 else counterexamples * diagram.examples.worth
     return [telling & (others <= allowed + 1e-9) & (own > others)]
 
 

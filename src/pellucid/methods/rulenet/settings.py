@@ -78,6 +78,6 @@ class Settings:
     def row_counts(self, examples: Examples) -> Floats:
         """How many of the table's rows each example stands for, whatever its class's weight or share of the sample."""
         if not self.class_rows:
-            return examples.weights
+            return examples.weights / examples.worth
         counts: Floats = examples.weights * (self.class_rows / np.maximum(examples.class_weights, 1e-300))[examples.y]
         return counts
