@@ -36,7 +36,7 @@ IS_FRUIT = ["fruit"] * 4 + ["other"] * 3
 
 
 def examples_of(X, y):
-    target = encode_target(y, None, None)
+    target = encode_target(y)
     return Examples(infer_table(as_frame(X), target, None)[0], target.codes, target.counts, len(target.classes))
 
 
