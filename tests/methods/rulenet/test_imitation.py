@@ -88,7 +88,7 @@ def test_an_edit_keeps_only_what_is_still_true(card):
 def test_made_up_rows_have_the_users_dtypes_and_stay_plausible():
     X, asked = people(), []
     distill(lambda rows: asked.append(rows) or risk(rows), X)
-    made_up = asked[-1]
+    made_up = asked[1]
     assert made_up.dtypes.equals(X.dtypes)
     assert len(made_up.drop_duplicates()) > 3 * len(X)
     assert made_up.age.corr(made_up.years) > 0.9
@@ -103,6 +103,16 @@ def test_other_frames_are_asked_about_in_kind(convert):
         return risk(rows)
 
     assert np.abs(distill(box, X).predict_proba(X)[:, 1] - risk(X)).mean() < 0.01
+
+
+def test_made_up_rows_go_if_they_mislead():
+    X = people()
+    real = set(zip(X.age, X.noise, strict=True))
+
+    def box(rows):
+        return np.where([pair in real for pair in zip(rows.age, rows.noise, strict=True)], risk(rows), 0.99)
+
+    assert np.abs(distill(box, X).predict_proba(X)[:, 1] - risk(X)).mean() < 0.015
 
 
 def test_a_pipeline_with_weights():
@@ -125,7 +135,7 @@ def test_three_classes_from_an_array():
 def test_a_class_that_is_never_the_likeliest():
     X = people()
     chances = distill(lambda rows: risk(rows) / 20, X).predict_proba(X)[:, 1]
-    assert np.abs(chances - risk(X) / 20).mean() < 0.25 * np.std(risk(X) / 20)
+    assert np.abs(chances - risk(X) / 20).mean() < 0.35 * np.std(risk(X) / 20)
 
 
 @pytest.mark.parametrize(

@@ -125,20 +125,31 @@ class _Pupil(RuleNetClassifier):
         return self._in_order(self.box.chances if rows is None else self.box.chances[:, rows], classes)
 
     def build(self, task: Task) -> Built:
+        """Made-up rows stay only if they bring the card closer on real rows that it has not seen."""
         real, rng = task.examples, generator(self.random_state)
-        folds, chances = stratified_folds(real.y, N_FOLDS, rng, real.groups), np.zeros((real.n_classes, len(real)))
-        n_folds = min(N_FOLDS, len(real), -(-ENOUGH_HELD_OUT * N_FOLDS // len(real)))
-        for fold in range(n_folds):
-            network = self._taught(task, np.flatnonzero(folds != fold), rng).body.network
-            chances[:, folds == fold] = scoring.probabilities(network, real.table.take(np.flatnonzero(folds == fold))).T
-        held = np.flatnonzero(folds < n_folds)
-        remark = _closeness(self.box.name, real.take(held), chances[:, held])
-        return replace(self._taught(task, np.arange(len(real)), rng), remarks=(remark,))
-
-    def _taught(self, task: Task, rows: Ints, rng: np.random.Generator) -> Built:
-        lessons, copies = task.examples.take(rows), min(LESSON_ROWS // len(rows) - 1, MOST_COPIES)
+        folds = stratified_folds(real.y, N_FOLDS, rng, real.groups)
+        held = np.flatnonzero(folds < ENOUGH_HELD_OUT * N_FOLDS / len(real))
         # min_rows speaks of real rows.
-        if self.box.ask and can_mix(task.X) and copies > 0 and len(rows) > 1 and self.min_rows == 1:
+        may_mix = self.box.ask and can_mix(task.X) and real.table.usable and self.min_rows == 1
+        most = min(max(LESSON_ROWS // len(real) - 1, 0), MOST_COPIES) if may_mix else 0
+        trials = {n: self._held_out(task, folds, held, n, rng) for n in sorted({0, most})}
+        judged = real.take(held)
+        copies = min(trials, key=lambda n: _gaps(judged, trials[n]) @ judged.weights)
+        remark = _closeness(self.box.name, judged, trials[copies])
+        return replace(self._taught(task, np.arange(len(real)), copies, rng), remarks=(remark,))
+
+    def _held_out(self, task: Task, folds: Ints, held: Ints, copies: int, rng: np.random.Generator) -> Floats:
+        """Give the held rows their chances, each by a card that was made without its fold."""
+        chances = np.zeros((len(task.classes), len(folds)))
+        for fold in np.unique(folds[held]):
+            network = self._taught(task, np.flatnonzero(folds != fold), copies, rng).body.network
+            rows = np.flatnonzero(folds == fold)
+            chances[:, rows] = scoring.probabilities(network, task.examples.table.take(rows)).T
+        return chances[:, held]
+
+    def _taught(self, task: Task, rows: Ints, copies: int, rng: np.random.Generator) -> Built:
+        lessons = task.examples.take(rows)
+        if self.box.ask and copies and len(rows) > 1:
             sources = mixtures(lessons.table, copies, rng)
             asked = mixed_input(task.X, (rows if task.rows is None else task.rows[rows])[sources])
             answers = self._in_order(_answers(self.box.ask, asked, sources.shape[1]), task.classes)
@@ -151,14 +162,22 @@ def _with_made_up(real: Examples, sources: Ints, chances: Floats) -> Examples:
     assert real.chances is not None
     own, n_each = np.tile(np.arange(len(real)), (len(sources), 1)), 1 + sources.shape[1] // len(real)
     table, weights = mixed_table(real.table, np.hstack([own, sources])), np.tile(real.weights, n_each) / n_each
-    return Examples(table, np.tile(real.y, n_each), weights, real.n_classes, np.hstack([real.chances, chances]))
+    y, chances = np.tile(real.y, n_each), np.hstack([real.chances, chances])
+    groups = None if real.groups is None else np.tile(real.groups, n_each)
+    return replace(real, table=table, y=y, weights=weights, chances=chances, groups=groups)
+
+
+def _gaps(held: Examples, chances: Floats) -> Floats:
+    """How far each row's chances are from the black box's, in percentage points."""
+    assert held.chances is not None
+    return np.asarray(50 * abs(held.chances - chances).sum(axis=0))
 
 
 def _closeness(name: str, held: Examples, chances: Floats) -> str:
     """Say how far the chances are apart, beside what no rules at all would reach."""
     assert held.chances is not None
     theirs, shares = held.chances, held.weights / held.weights.sum()
-    gaps, flat = (50 * abs(theirs - own).sum(axis=0) for own in (chances, (theirs @ shares)[:, None]))
+    gaps, flat = _gaps(held, chances), _gaps(held, (theirs @ shares)[:, None])
     most = np.quantile(gaps, 0.95, weights=shares, method="inverted_cdf")
     same = 100 * shares @ (chances.argmax(axis=0) == theirs.argmax(axis=0))
     return (
