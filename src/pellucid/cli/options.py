@@ -68,7 +68,7 @@ class Method:
     max_depth: Whole | None = None
     """The most tests joined by AND. [default: 3]"""
     effort: Literal["quick", "normal", "high"] | None = None
-    """High searches several times longer, which helps most on small tables. [default: normal]"""
+    """Quick searches without a teacher, and high searches several times longer. [default: normal]"""
     crisp: bool | None = None
     """Sharp cuts only, and no ramps."""
     max_points: Whole | None = None
