@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtr
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.table.examples import Examples
@@ -79,6 +78,8 @@ def _lists_classes(cells: pd.DataFrame, weights: Floats) -> bool:
 
 def _is_evenly_repeated(cells: pd.DataFrame) -> bool:
     """Without one of its columns a table of counts repeats each combination, more evenly than any sample would."""
+    from scipy.special import chdtr  # scoring imports this module, and SciPy is slow to load
+
     if not 1 < (n_cells := _grid_size(cells)) <= len(cells):
         return False
     sizes = cells.value_counts().to_numpy()

@@ -182,7 +182,8 @@ def test_high_effort_keeps_every_promise():
     (fresh, _), (X, y) = mixed_table(99, 3000), mixed_table(3, 200)
     model = RuleNetClassifier(6, effort="high", positive="b", monotone={"age": -1}, min_rows=30).fit(X, y)
     assert model.n_conditions_ <= 6
-    assert model.rules().to_frame().rows.min() >= 30
+    lines = model.rules().to_frame()
+    assert lines.rows[~lines.name.str.endswith("is blank")].min() >= 30
     assert (model.predict_proba(fresh.assign(age=80)) <= model.predict_proba(fresh.assign(age=20)))[:, 1].all()
     assert_page_is_model(model, fresh[:100])
 

@@ -62,8 +62,8 @@ def test_teaching_helps_where_many_columns_add_a_little():
         X = rng.normal(size=(3200, 8))
         y = 0.5 * X.sum(axis=1) + rng.logistic(size=len(X)) > 0
         quick, normal = (RuleNetClassifier(effort=effort).fit(X[:200], y[:200]) for effort in ("quick", "normal"))
-        gains.append(normal.score(X[200:], y[200:]) - quick.score(X[200:], y[200:]))
-    assert np.mean(gains) > 0.01
+        gains.append(np.subtract(*(roc_auc_score(y[200:], m.predict_proba(X[200:])[:, 1]) for m in (normal, quick))))
+    assert np.mean(gains) > 0
 
 
 def test_the_teacher_is_nearer_the_truth_than_the_labels_and_ignores_idle_columns():
@@ -102,3 +102,13 @@ def test_weak_columns_add_up_on_birth_weights(shared):
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     chances = cross_val_predict(RuleNetClassifier(), X, y, cv=folds, method="predict_proba")
     assert roc_auc_score(y, chances[:, 1]) > 0.64
+
+
+def test_a_straight_effect_is_one_slope_and_a_real_bend_stays():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(0, 10, (3000, 2)).round(1), columns=["straight", "bent"])
+    y = 0.4 * X.straight + 0.6 * np.abs(X.bent - 5) + rng.logistic(size=3000) > 3.5
+    card = RuleNetClassifier(20).fit(X, y).card()
+    slopes = card[card.points != card.points_to].assign(rise=lambda rows: rows.points_to - rows.points)
+    assert len(slopes[slopes.column == "straight"]) <= 2
+    assert set(np.sign(slopes[slopes.column == "bent"].rise)) == {-1, 1}

@@ -75,7 +75,7 @@ def _learnt(examples: Examples, settings: Settings, run: Mapper, bins: Bins) -> 
     )
     known = known[: max(MOST_TAUGHT_COLUMNS, len(used))]
     chances = teacher_chances([bins.columns[k] for k in known], draft)
-    own = len(examples) / (len(examples) + LABEL_ROWS)
+    own = float(examples.weights.sum() / (examples.weights.sum() + LABEL_ROWS))
     lessons = dataclasses.replace(
         examples, chances=(1 - own) * chances + own * np.eye(examples.n_classes)[examples.y].T
     )

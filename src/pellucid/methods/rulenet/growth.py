@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pellucid.methods.rulenet.lines import Draft
-from pellucid.methods.rulenet.overlaps import disjoint
+from pellucid.methods.rulenet.overlaps import bends, disjoint, straightened
 from pellucid.methods.rulenet.pairs import Pairs
 from pellucid.methods.rulenet.search import Search
 from pellucid.methods.rulenet.sharpening import sharpened
@@ -86,6 +86,9 @@ def _pruned(draft: Draft, budget: int) -> Draft:
             draft = draft.without(min(unseen, key=worth.__getitem__)).solved()
             continue
         weakest = min(worth, key=worth.__getitem__)
+        if (bent := bends(draft)) and min(bent.values()) < (worth[weakest] if draft.size > budget else 0):
+            draft = straightened(draft, *min(bent, key=bent.__getitem__)).solved()
+            continue
         if draft.size <= budget and worth[weakest] >= 0:
             break
         smaller = draft.without(weakest).solved()

@@ -1,7 +1,7 @@
 """A column's slopes under one parent never overlap, so that every end that the card prints is a whole number."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from pellucid.network.conditions import Ramp, Step
 from pellucid.scorecard.card import Path
 
 _NEAR = 0.2  # of a ramp's width
+_LEAST_BEND = 0.5  # in deviance: a slighter bend is not worth a row of the card, however sure the teacher is
 
 
 def disjoint(draft: Draft, line: Path) -> Draft:
@@ -30,8 +31,7 @@ def disjoint(draft: Draft, line: Path) -> Draft:
     prices = dict(zip(draft.paths, draft.prices, strict=True))
     extra = (len(pieces) - len(old)) * draft.settings.prices.least
     prices |= dict.fromkeys(pieces, (sum(prices.pop(path) for path in old) + extra) / len(pieces))
-    split = Draft.of(tuple(prices), draft.fit.examples, draft.settings)
-    return replace(split, prices=tuple(prices.values()), fit=split.fit.near(draft.fit))
+    return _redrawn(draft, prices)
 
 
 def _snapped(ramp: Ramp, knots: list[float]) -> Ramp:
@@ -50,3 +50,35 @@ def _piece(ramp: Ramp, low: float, high: float) -> Ramp:
     return Ramp(
         ramp.column, zero, full, round(float(np.clip((as_blank - zero) / (full - zero), 0, 1)), 2), ramp.special
     )
+
+
+def bends(draft: Draft) -> dict[tuple[Path, Path], float]:
+    """For two slopes that meet without a step, Wald's statistic for the bend between them, less its price."""
+    fit, found = draft.fit, {}
+    ramps = [(k, test) for k, path in enumerate(draft.paths[1:], 1) if isinstance(test := path[-1], Ramp)]
+    cuts = {(path[:-1], test.column, test.cut) for path in draft.paths[1:] if isinstance(test := path[-1], Step)}
+    for (j, lower), (k, upper) in permutations(ramps, 2):
+        paths = draft.paths[j], draft.paths[k]
+        knot = paths[0][:-1], lower.column, lower.knots[1]
+        if knot == (paths[1][:-1], upper.column, upper.knots[0]) and knot not in cuts:
+            contrast = np.zeros(len(draft.paths))
+            contrast[[j, k]] = 1 / (lower.full - lower.zero), -1 / (upper.full - upper.zero)
+            wald = ((fit.weights @ contrast) ** 2 / (fit.covariances @ contrast @ contrast)).sum()
+            found[paths] = round(float(wald) - max(min(draft.prices[j], draft.prices[k]), _LEAST_BEND), 6)
+    return found
+
+
+def straightened(draft: Draft, lower: Path, upper: Path) -> Draft:
+    """Make one slope of two that meet."""
+    ramps = [test for path in (lower, upper) if isinstance(test := path[-1], Ramp)]
+    low, high = ramps[0].knots[0], ramps[1].knots[1]
+    rise = sum((ramp.blank if ramp.rising else 1 - ramp.blank) * abs(ramp.full - ramp.zero) for ramp in ramps)
+    whole = Ramp(ramps[0].column, low, high, round(rise / (high - low), 2), ramps[0].special)
+    prices = dict(zip(draft.paths, draft.prices, strict=True))
+    prices[(*lower[:-1], whole)] = max(prices.pop(lower), prices.pop(upper))
+    return _redrawn(draft, prices)
+
+
+def _redrawn(draft: Draft, prices: dict[Path, float]) -> Draft:
+    other = Draft.of(tuple(prices), draft.fit.examples, draft.settings)
+    return replace(other, prices=tuple(prices.values()), fit=other.fit.near(draft.fit))

@@ -84,7 +84,7 @@ def _by_value(binned: BinnedColumn, examples: Examples) -> Floats:
     """The column's own values in standard units, without their far tails. A blank is in the middle."""
     filled = binned.codes < len(binned.centers) - 1
     values, weights = binned.values[filled].astype(float), examples.weights[filled]
-    low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL], weights=weights, method="inverted_cdf")
     values = values.clip(low, high) if low < high else values
     found = np.zeros(len(filled))
     found[filled] = _standard(values / (np.abs(values).max() or 1), weights, 1e-12)
