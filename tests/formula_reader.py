@@ -23,7 +23,7 @@ def statements(page):
     body = re.sub(r"\n {11,}", " ", page.split("\n\n")[1])
     found = []
     for line in body.split("\n"):
-        if not line.startswith(" ") or re.match(rf" *({NAME}): ", line):
+        if not line.startswith(" ") or re.match(rf" *({NAME})(?: \(.*\))?: ", line):
             continue  # a heading or a label
         for part in re.split(r" (?=ELSE )", line.strip()):
             otherwise, test, name, value = re.fullmatch(rf"(ELSE )?(?:IF (.*) THEN )?({NAME}) = (.*)", part).groups()
@@ -44,7 +44,7 @@ def as_python(text, comparison=False):
     text = re.sub(r"exactly (\d+) of \(", r"between(\1, \1, ", text)
     text = re.sub(r"(\d+) to (\d+) of \(", r"between(\1, \2, ", text)
     text = re.sub(rf"\[[^]]*\]|\d[\d.]*(?:e[-+]?\d+)?|{NAME}", token, text).replace(") = ", ") == ")
-    if comparison and (sides := re.fullmatch(r"(.*) (>=?) ([-\d.e+]+)", text)):
+    if comparison and (sides := re.fullmatch(r"(.*) ([<>]=?) ([-\d.e+]+)", text)):
         text = f"round({sides[1]}, 10) {sides[2]} {sides[3]}"  # a person adds in decimals
     return compile(text, "page", "eval")
 

@@ -18,6 +18,7 @@ def edit(
     out: Path,
     card: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     drop_line: Annotated[tuple[Whole, ...], Parameter(metavar="N", show_default=False)] = (),
+    rename: Annotated[tuple[str, ...], Parameter(metavar="OLD=NEW", show_default=False)] = (),
     refit: bool = False,
     data: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     weight: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
@@ -34,6 +35,8 @@ def edit(
         An edited card, as CSV or a workbook. pellucid show --csv writes one to start from.
     drop_line
         Drop this line and those under it. pellucid show --lines numbers them. May be repeated.
+    rename
+        Give a syndrome or a line a name of your own, as in S1.2=frail. May be repeated.
     refit
         Fit the points again on --data, with the conditions as they are.
     data
@@ -60,6 +63,11 @@ def edit(
     if card:
         table = read_table(card, header=True, header_rows=1, text=changed.card().columns)
         changed = changed.with_card(table, X, y, weights)
+    if unpaired := [text for text in rename if "=" not in text]:
+        raise PellucidError(f"--rename takes OLD=NEW, as in S1.2=frail, not {unpaired[0]!r}.")
+    changed = (
+        changed.rename({old: new for old, _, new in (text.rpartition("=") for text in rename)}) if rename else changed
+    )
     changed = changed.drop_line(*drop_line) if drop_line else changed
     changed = deciding.applied(changed.refit(X, y, weights) if refit else changed, X, y, weights)
     changed.save(out)

@@ -13,8 +13,10 @@ from pellucid.cli.options import Reading
 from pellucid.errors import PellucidError
 from pellucid.model.intake import Intake
 from pellucid.model.verbs import results
+from pellucid.network.scoring import node_values
 from pellucid.reading.sources import open_table
 from pellucid.reading.writing import write_table
+from pellucid.rules.reading import syndrome_names
 from pellucid.spec import Spec
 from pellucid.table.frames import Frame, as_frame, default_names
 from pellucid.table.schema import Table
@@ -43,11 +45,25 @@ def write_scored(
     more: Callable[[Table], dict[str, Array]] | None = None,
 ) -> None:
     """Write the input's cells, then the results and any more columns. ``files`` are the model's and the table's."""
+    _write_added(spec, files, reading, out, lambda table: results(spec, table) | (more(table) if more else {}))
 
+
+def write_syndromes(spec: Spec, files: tuple[Path, Path], reading: Reading, out: Path | None) -> None:
+    names = syndrome_names(spec)
+
+    def added(table: Table) -> dict[str, Array]:
+        return dict(zip(names.values(), node_values(spec.network, table, list(names)).T, strict=True))
+
+    _write_added(spec, files, reading, out, added)
+
+
+def _write_added(
+    spec: Spec, files: tuple[Path, Path], reading: Reading, out: Path | None, added: Callable[[Table], dict[str, Array]]
+) -> None:
     def chunks() -> Iterator[pa.Table]:
         header: list[str] = []
         for cells, _, table in typed_chunks(spec, files[1], reading):
-            columns = results(spec, table) | (more(table) if more else {})
+            columns = added(table)
             header = header or [*_make_way(cells.column_names, list(columns)), *columns]
             yield pa.table([*cells.columns, *map(_column, columns.values())], header)
 

@@ -23,6 +23,7 @@ from pellucid.rules.changes import Change, smallest_change
 from pellucid.rules.page import Rules
 from pellucid.rules.reading import rules_of, syndrome_names
 from pellucid.rules.reasons import Explainer
+from pellucid.rules.terms import unit_places
 from pellucid.spec import Spec
 from pellucid.spec.privacy import redacted_edit
 from pellucid.table.examples import Examples
@@ -148,8 +149,10 @@ class Model:
         return hardest_rows(self.classes_, truth, predicted, chances, n)
 
     def rename(self, names: Mapping[str, str]) -> Self:
-        """Give a copy in which lines or units, named as in `syndromes`, have your names."""
+        """Give a copy in which lines or units, named as in `syndromes` or numbered as in S1.2, have your names."""
         known = syndrome_names(self.spec)
+        numbered = {} if self.spec.scorecard else {at: known[k] for k, at in unit_places(self.spec.network).items()}
+        names = {old if old in known.values() else numbered.get(old, old): new for old, new in names.items()}
         if unknown := names.keys() - known.values():
             old = min(unknown)
             raise PellucidError(f"The model has no line or unit named {old!r}.{suggestion(old, known.values())}")

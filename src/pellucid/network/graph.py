@@ -41,10 +41,20 @@ class Unit(Record, frozen=True, tag="unit"):
     name: str = ""
     label: str = ""  # what its builder meant it to be, such as a concept
     form: Literal["", "table", "inequality"] = ""  # how to print it, where that is not the simplest way
+    default_name: str = ""  # from its columns, until the user gives a name
+    rows: tuple[float, ...] = ()  # of each class, the training rows in which it is in the upper half of its range
 
 
 Input: TypeAlias = Number | Condition
 Node: TypeAlias = Input | Unit
+
+
+class Driver(Record, frozen=True):
+    """An input that does much to raise a class's chance, when it is high or when it is low."""
+
+    label: int
+    node: int
+    rising: bool
 
 
 class Network(Record, frozen=True, tag="network"):
@@ -53,6 +63,7 @@ class Network(Record, frozen=True, tag="network"):
     nodes: tuple[Node, ...]
     outputs: tuple[int, ...]
     scale: float = 1.0
+    drivers: tuple[Driver, ...] = ()
 
     def __post_init__(self) -> None:
         for index, node in enumerate(self.nodes):
@@ -62,6 +73,10 @@ class Network(Record, frozen=True, tag="network"):
                 raise ValueError(f"node {index} needs a positive scale")
         if not all(0 <= index < len(self.nodes) for index in self.outputs):
             raise ValueError("an output is not a node")
+        if any(not 0 <= d.node < len(self.nodes) or isinstance(self.nodes[d.node], Unit) for d in self.drivers):
+            raise ValueError("a driver is not an input")
+        if any(isinstance(node, Unit) and len(node.rows) not in (0, len(self.outputs)) for node in self.nodes):
+            raise ValueError("a unit needs a count of rows for each class")
         if self.scale <= 0:
             raise ValueError("the network needs a positive scale")
 

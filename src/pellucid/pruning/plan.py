@@ -12,6 +12,7 @@ from pellucid.network.graph import Network, Unit
 from pellucid.progress import track
 from pellucid.pruning import coarsening, removal, snapping
 from pellucid.pruning.editing import Candidate, is_flat
+from pellucid.pruning.orienting import restated
 from pellucid.pruning.pruner import Pruner
 
 RULE_FORMS = ("auto", "table", "m_of_n", "threshold", "piecewise", "formula")
@@ -55,6 +56,7 @@ def simplify(pruner: Pruner, limits: Limits) -> Simplified:
         step()
     met = pruner.passes(pruner.current.network)
     network = _with_form(snapping.shortened(pruner), limits.rule_form)
+    network = restated(network, pruner.parts[0], exact=limits.min_accuracy is not None)
     validation = pruner.parts[1]
     right = scoring.winners(network, validation.table) == validation.y
     accuracy = float(validation.weights @ right / validation.weights.sum())

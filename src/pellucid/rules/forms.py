@@ -158,15 +158,17 @@ def _by_pieces(subject: Subject, first: list[tuple[list[str], str]]) -> Statemen
     if shape.is_flat and len(shape.knots) == 1 and unit.join == "sum":
         (knot,) = shape.knots
         test = [*subject.terms.sum(subject.edges), _over(knot, unit.bias)]
+        if np.sign(unit.weights).sum() < 0:  # "a + b < 3" reads more easily than "-a - b > -3"
+            test = [*subject.terms.sum((s, -weight) for s, weight in subject.edges), _over(knot, unit.bias, -1)]
         return subject.branches([*first, (test, number(knot.after))], number(knot.before))
     cases, otherwise = pieces(shape, "sum")
     return [["sum =", *_joined(subject)], *subject.branches([*first, *cases], otherwise)]
 
 
-def _over(knot: Knot, bias: float = 0.0) -> str:
+def _over(knot: Knot, bias: float = 0.0, sign: int = 1) -> str:
     # In decimals, so that 0.3 - 0.1 prints as 0.2.
     threshold = float(Decimal(number(knot.x)) - Decimal(number(bias)))
-    return f"{'>' if knot.closed == 'left' else '>='} {number(threshold)}"
+    return f"{'>' if sign > 0 else '<'}{'=' * (knot.closed != 'left')} {number(sign * threshold + 0.0)}"
 
 
 def _fixed_values(subject: Subject, discrete: list[int], rows: Floats) -> Floats:

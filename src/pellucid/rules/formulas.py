@@ -11,6 +11,7 @@ from pellucid.rules.about import about_page
 from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.scale import decision, history, title
+from pellucid.rules.syndromes import opening, tally
 from pellucid.rules.terms import Terms
 from pellucid.rules.wording import number, special_codes
 from pellucid.spec.model import Outline, Spec
@@ -45,7 +46,8 @@ def formula_page(spec: Spec, full: bool) -> Rules:
         )
         lines = _outlined(spec.outline) if spec.outline else _summary(terms)
         return Rules(title(spec), (), tuple(lines), (*history(spec), advice, decision(spec)))
-    return Rules(title(spec), (), tuple(_lines(terms)), (*history(spec), *_legend(terms), decision(spec)))
+    legend = (*history(spec), *_legend(terms), decision(spec))
+    return Rules(title(spec), (), tuple(_lines(terms)), legend, opening=opening(spec))
 
 
 def _sections(terms: Terms) -> Iterator[tuple[str, list[int]]]:
@@ -71,10 +73,12 @@ def _lines(terms: Terms) -> Iterator[Rule]:
                 yield _rule([f"{name} = {terms[index]}"], 1, name, "formula")
                 continue
             form, statement = _stated(Subject(terms[index], unit, terms, known))
-            if unit.label:
-                yield _rule([f"{terms[index]}: {unit.label}"], 1, name, "label")
+            about = list(filter(None, [unit.label, unit.rows and tally(spec, unit, known[index])]))
+            if about:
+                called = f" ({unit.default_name})" if unit.default_name and not unit.name else ""
+                yield _rule(f"{terms[index]}{called}: {'; '.join(map(str, about))}".split(" "), 1, name, "label")
             for line in statement:
-                yield _rule(line, 1 + bool(unit.label) + line[0].startswith("ELSE"), name, form)
+                yield _rule(line, 1 + bool(about) + line[0].startswith("ELSE"), name, form)
 
 
 def _stated(subject: Subject) -> tuple[str, Statement]:

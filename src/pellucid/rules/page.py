@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from itertools import zip_longest
 from typing import Any
@@ -13,7 +13,6 @@ from rich.cells import cell_len, chop_cells
 from pellucid.rules.wording import printable
 
 WIDTH = 100
-RULE_WIDTH = 118
 HEADING_WIDTH = 14
 _GAP = "   "
 _BETWEEN_WORDS = r"(?<= )(?<!\(or )"  # "(or more)" stays whole
@@ -39,6 +38,7 @@ class Rules:
     headings: tuple[str, ...]
     lines: tuple[Rule, ...]
     legend: tuple[str, ...]
+    opening: str = field(default="", kw_only=True)  # a plain sentence to stand first
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self.lines)
@@ -53,7 +53,8 @@ class Rules:
     def __repr__(self) -> str:
         rows = [("", *self.headings)] if self.headings else []
         rows += [(text, *line.cells) for line in self.lines for text in _broken(line)]
-        return "\n\n".join(filter(None, [printable(self.title), aligned(rows), paragraphs(self.legend)]))
+        head = "\n".join(filter(None, [paragraphs([self.opening]), printable(self.title)]))
+        return "\n\n".join(filter(None, [head, aligned(rows), paragraphs(self.legend)]))
 
     def _repr_html_(self) -> str:
         # The class names keep a notebook from reading a pair of dollar signs as mathematics.
@@ -61,7 +62,8 @@ class Rules:
         return f'<div class="pellucid-rules tex2jax_ignore mathjax_ignore">{self._tables_html()}{legend}</div>'
 
     def _tables_html(self) -> str:
-        return f"<table><caption>{escape(self.title)}</caption>{self.table_html()}</table>"
+        opening = f"<p>{escape(self.opening)}</p>" * bool(self.opening)
+        return f"{opening}<table><caption>{escape(self.title)}</caption>{self.table_html()}</table>"
 
     def table_html(self) -> str:
         """The head and body of the page's table."""
@@ -138,7 +140,7 @@ def _broken(line: Rule) -> list[str]:
     indent, (first, *rest) = _GAP * line.depth, line.pieces or [line.text]
     texts = [indent + first]
     for piece in rest:
-        if len(texts[-1]) + len(piece) < RULE_WIDTH:
+        if len(texts[-1]) + len(piece) < WIDTH:
             texts[-1] += f" {piece}"
         else:
             texts.append(f"{indent}        {piece}")

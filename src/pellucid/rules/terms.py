@@ -10,13 +10,21 @@ from pellucid.rules import wording
 from pellucid.spec import Spec
 
 
-def unit_names(network: Network) -> dict[int, str]:
-    """Name each hidden unit: as the user did, or by its level and its place in it."""
-    names = {}
+def unit_places(network: Network) -> dict[int, str]:
+    """Number each hidden unit by its level and its place in it."""
+    places = {}
     for level, layer in enumerate(network.layers()[1:], 1):
         for place, index in enumerate((index for index in layer if index not in network.outputs), 1):
-            names[index] = network.nodes[index].name or f"S{level}.{place}"
-    return names
+            places[index] = f"S{level}.{place}"
+    return places
+
+
+def unit_names(network: Network) -> dict[int, str]:
+    """Name each hidden unit: as the user did, or after its columns, or by its number."""
+    units = (
+        (k, place, unit) for k, place in unit_places(network).items() if isinstance(unit := network.nodes[k], Unit)
+    )
+    return {k: unit.name or unit.default_name or place for k, place, unit in units}
 
 
 class Terms:
@@ -24,7 +32,8 @@ class Terms:
 
     def __init__(self, spec: Spec) -> None:
         self.spec, nodes = spec, spec.network.nodes
-        self.names = unit_names(spec.network)
+        # A name made of columns is too long to repeat in every rule.
+        self.names = {k: nodes[k].name or place for k, place in unit_places(spec.network).items()}
         for index, label in zip(spec.network.outputs, spec.classes, strict=True):
             if isinstance(nodes[index], Unit):
                 self.names.setdefault(index, f"score of {label}")

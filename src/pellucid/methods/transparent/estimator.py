@@ -12,6 +12,7 @@ from pellucid.methods.transparent.build import trained_pruner
 from pellucid.model import Model
 from pellucid.network.graph import Network
 from pellucid.pruning import plan
+from pellucid.pruning.describing import described
 from pellucid.spec import Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column
@@ -106,7 +107,7 @@ class TransparentNetClassifier(Estimator):
             self._dense = pruner.standard.to_user_units(pruner.current.network)
             result = plan.simplify(pruner, limits)
         self.accuracy_before_, self.accuracy_after_ = result.accuracy_before, result.accuracy_after
-        return Built(result.network, result.remarks)
+        return Built(described(result.network, task.examples, task.positive), result.remarks)
 
     def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
         self.dense_ = Model(spec_of(self._dense))

@@ -16,6 +16,7 @@ from pellucid.model.card_edits import pointing_of
 from pellucid.network.graph import Network
 from pellucid.network.summaries import summarize
 from pellucid.pruning import plan
+from pellucid.pruning.describing import described
 from pellucid.pruning.pruner import Pruner
 from pellucid.scorecard.card import Scorecard
 from pellucid.scorecard.counting import tallied
@@ -65,6 +66,7 @@ def simplify(
         training, held_out = examples.capped(MAX_ROWS, rng), held_out.capped(MAX_ROWS, rng)
     with one_blas_thread():
         body, remarks = _simplified(spec, training, held_out, limits, rng)
+    body = body if isinstance(body, Scorecard) else described(body, examples, spec.positive)
     parameters = {**vars(limits), "validation_fraction": validation_fraction}
     seeded = isinstance(random_state, int)
     edit = Edit("simplify", as_data(parameters | {"random_state": random_state if seeded else None}))
