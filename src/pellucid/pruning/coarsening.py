@@ -1,49 +1,63 @@
-"""Give neurons simpler activations: thresholds, staircases, straight pieces, or one test in place of a sum."""
+"""Give neurons simpler activations: thresholds, staircases, straight pieces, or a simpler sum or test."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
-from pellucid.arrays import Floats
+from pellucid.arrays import Bools, Floats
 from pellucid.network.activations import RECTIFIER, Activation, Knot, Piecewise, polyline, step
 from pellucid.network.conditions import Ramp, Step
 from pellucid.network.graph import Node, Number, Unit
+from pellucid.network.ranges import ranges
 from pellucid.network.scoring import activated
-from pellucid.pruning.editing import Candidate, is_flat, with_edges
+from pellucid.pruning.editing import BIAS, Candidate, is_flat, with_edges
 from pellucid.pruning.pruner import Pruner, View
 from pellucid.table.rounding import shortest
 
-# The stand-ins for a Gaussian keep its width at half height.
+# The stand-ins for a Gaussian keep about its width at half height.
 RECTANGLE = Piecewise((Knot(-1.18, 0.0, 1.0, "right"), Knot(1.18, 1.0, 0.0)))
-STRAIGHTENED: dict[Activation, tuple[Piecewise, ...]] = {
-    "tanh": (polyline((-1.0, -1.0), (1.0, 1.0)),),
-    "logistic": (polyline((-2.0, 0.0), (2.0, 1.0)),),
-    "gaussian": (
-        polyline((-2.35, 0.0), (0.0, 1.0), (2.35, 0.0)),
-        polyline((-1.85, 0.0), (-0.5, 1.0), (0.5, 1.0), (1.85, 0.0)),
-    ),
-}
+RAMP = polyline((0.0, 0.0), (1.0, 1.0))
+# A sigmoid is about low + height * RAMP(0.5 + slope * sum). These are the slope, low and height.
+SIGMOIDS: dict[Activation, tuple[float, float, float]] = {"tanh": (0.4, -1.0, 2.0), "logistic": (0.2, 0.0, 1.0)}
+TRIANGLE = polyline((-2.5, 0.0), (0.0, 1.0), (2.5, 0.0))
+TRAPEZOID = polyline((-1.75, 0.0), (-0.5, 1.0), (0.5, 1.0), (1.75, 0.0))
+STRAIGHTENED = (*SIGMOIDS, "gaussian")
+MAX_COUNTED = 7  # tests in one M-of-N rule
 MAX_LEVELS = 4
 Proposals = Callable[[Pruner, View, int, Unit], Iterator[Candidate]]
 
 
-def each_neuron(pruner: Pruner, proposals: Proposals) -> None:
-    """Keep, for each hidden neuron in turn, the first proposal that is good enough."""
+def each_neuron(pruner: Pruner, proposals: Proposals, forced: bool = False) -> None:
+    """Keep, for each hidden neuron in turn, the first proposal that is good enough, or if forced the best."""
     done = 0
     while done < len(hidden := [item for item in pruner.current.hidden.items() if item[0] in pruner.current.removable]):
         before = len(pruner.current.hidden)
-        any(pruner.attempt(changed) for changed in proposals(pruner, pruner.view(), *hidden[done]))
+        changes = proposals(pruner, pruner.view(), *hidden[done])
+        if forced:
+            _force_best(pruner, list(changes))
+        else:
+            any(pruner.attempt(changed) for changed in changes)
         done += len(pruner.current.hidden) >= before
+
+
+def _force_best(pruner: Pruner, changes: list[Candidate]) -> None:
+    results = []
+    for changed in changes:
+        pruner.force(changed)
+        results.append((pruner.loss + pruner.price * pruner.size, pruner.current))
+    if results:
+        pruner.current = min(results, key=lambda result: result[0])[1]
 
 
 def two_levels(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
     """IF the sum is over a threshold THEN high ELSE low: at the bias, or else between two clusters of outputs."""
-    if unit.activation not in (*STRAIGHTENED, RECTIFIER):
+    if unit.activation not in (*STRAIGHTENED, RECTIFIER, RAMP):
         return
+    shape = RECTANGLE if unit.activation == "gaussian" else step(0.0)
     yield _stood_in(
-        pruner, view, index, replace(unit, activation=RECTANGLE if unit.activation == "gaussian" else step(0.0))
+        pruner, view, index, replace(unit, bias=unit.bias - 0.5 * (unit.activation == RAMP), activation=shape)
     )
     if unit.activation != "gaussian" and (cuts := _boundaries(view, index, unit, 2)) and abs(cuts[0]) > 0.2:
         yield _stood_in(pruner, view, index, replace(unit, bias=unit.bias - cuts[0], activation=step(0.0)))
@@ -65,19 +79,99 @@ def staircase(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Ca
 
 
 def straight_pieces(pruner: Pruner, _: View, index: int, unit: Unit) -> Iterator[Candidate]:
-    for shape in STRAIGHTENED.get(unit.activation, ()):
-        yield pruner.current.with_nodes({index: replace(unit, activation=shape)})
+    if unit.activation in SIGMOIDS:
+        slope, low, height = SIGMOIDS[unit.activation]
+        weights = tuple(slope * weight for weight in unit.weights)
+        ramp = replace(unit, weights=weights, bias=0.5 + slope * unit.bias, activation=RAMP)
+        yield pruner.current.substituted(index, ramp, low, height)
+    elif unit.activation == "gaussian":
+        for shape in (TRIANGLE, TRAPEZOID):
+            yield pruner.current.with_nodes({index: replace(unit, activation=shape)})
+
+
+def short_sums(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
+    """Test whether a threshold on a sum of fewer signals tells a neuron's high rows from its low ones."""
+    high = _high_rows(view, index, unit)
+    if high is None:
+        return
+    signals = np.array([view.values(source) for source in unit.sources])
+    centred = (signals - signals.mean(axis=1, keepdims=True)).T
+    chosen: list[int] = []
+
+    def fitted(members: list[int]) -> tuple[float, float, Floats, list[int]]:
+        weights = np.linalg.lstsq(centred[:, members], view.sums(unit), rcond=None)[0]
+        errors, low, top = best_cut(weights @ signals[members], high, view.weights)
+        return errors, (low + top) / 2, weights, members
+
+    while len(chosen) < min(len(signals) - 1, MAX_COUNTED):
+        trials = (fitted([*chosen, k]) for k in range(len(signals)) if k not in chosen)
+        errors, cut, weights, chosen = min(trials, key=lambda trial: trial[0])
+        if len(chosen) > 1 and errors <= 0.1 * min(view.weights @ high, view.weights @ ~high):
+            edges = sorted(zip((unit.sources[k] for k in chosen), weights, strict=True))
+            yield _stood_in(pruner, view, index, replace(with_edges(unit, edges, -cut), activation=step(0.0)))
+
+
+def counts(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
+    """Test whether "at least M of these N tests" stands for a neuron."""
+    if (index, BIAS) not in pruner.current.frozen:
+        yield from _counts(pruner, view, index, unit.sources, view.values(index), MAX_COUNTED)
+
+
+def better_counts(pruner: Pruner, view: View, index: int, unit: Unit, longest: int) -> Iterator[Candidate]:
+    """Offer a neuron as it is, and counts of any tests that come near what its readers would have it say."""
+
+    def pulls(seen: View) -> Floats:
+        readers = ((i, u) for i, u in pruner.current.sums.items() if index in u.sources)
+        total = sum(u.weights[u.sources.index(index)] * seen.found.deltas[seen.place[i]] for i, u in readers)
+        return np.asarray(total / np.maximum(seen.weights, 1e-300))
+
+    yield pruner.current
+    # A Newton step on the neuron's values.
+    curvature = np.average(pulls(view) ** 2, weights=view.weights) + 1e-12
+    wanted = view.values(index) - pulls(pruner.view(labels=False)) / curvature
+    tests = [source for source in range(index) if source not in view.flat.units]
+    yield from _counts(pruner, view, index, sorted({*tests, *unit.sources}), wanted, longest)
+
+
+def _counts(
+    pruner: Pruner, view: View, index: int, sources: Sequence[int], wanted: Floats, longest: int
+) -> Iterator[Candidate]:
+    """Put in a neuron's place the two M-of-N rules that come nearest to some values. Tests are added best first."""
+    known, values = ranges(pruner.current.network), wanted - np.average(wanted, weights=view.weights)
+    unit = pruner.current.hidden[index]
+    waiting = [(source, sign) for source in sources if known[source].binary for sign in (1, -1)]
+    chosen: list[tuple[int, int]] = []
+    found: list[tuple[float, Unit]] = []
+
+    def fitted(edges: list[tuple[int, int]]) -> tuple[float, float]:
+        """The most variance that a cut of the count explains, and that cut."""
+        count = sum((sign * view.values(source) for source, sign in edges), np.zeros(len(values)))
+        passed = (count + len(edges)).round().astype(int)
+        rows, totals = (np.bincount(passed, view.weights * x).cumsum() for x in (1, values))
+        explained = totals**2 / (rows * (rows[-1] - rows) + 1e-9) * (totals < 0)
+        return float(explained.max()), int(explained.argmax()) - len(edges) + 0.5
+
+    while waiting and len(chosen) < longest:
+        (explained, cut), edge = max((fitted([*chosen, edge]), edge) for edge in waiting)
+        chosen, waiting = sorted([*chosen, edge]), [other for other in waiting if other[0] != edge[0]]
+        # A further test must explain a few percent more.
+        found.append((explained * 0.97 ** len(chosen), replace(with_edges(unit, chosen, 0.0), activation=step(cut))))
+    for _, rule in sorted(found, key=lambda item: -item[0])[:2]:
+        yield _stood_in(pruner, view, index, rule).with_nodes({}, ((index, s) for s in (*rule.sources, BIAS)))
+
+
+def _high_rows(view: View, index: int, unit: Unit) -> Bools | None:
+    """Tell the rows on which a neuron is high, if its outputs gather at two levels."""
+    values = view.values(index)
+    high: Bools = values > (values.min() + values.max()) / 2
+    gathered = is_flat(unit) or np.std(values - high * np.ptp(values)) <= 0.4 * np.std(values)
+    return high if gathered and high.any() and not high.all() else None
 
 
 def one_signal(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:
     """Test whether a threshold on a single signal tells a neuron's high rows from its low ones."""
-    values = view.values(index)
-    high = values > (values.min() + values.max()) / 2
-    if (
-        high.all()
-        or not high.any()
-        or (not is_flat(unit) and np.std(values - high * np.ptp(values)) > 0.4 * np.std(values))
-    ):
+    values, high = view.values(index), _high_rows(view, index, unit)
+    if high is None:
         return
     errors, source = min((best_cut(view.values(s), high, view.weights)[0], s) for s in unit.sources)
     if errors > 0.25 * min(view.weights @ high, view.weights @ ~high):

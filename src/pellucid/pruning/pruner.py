@@ -1,4 +1,4 @@
-"""Where a change is tried: retrain, judge on rows that took no part in the training, and keep or undo."""
+"""Where a change is tried: retrain, judge, and keep or undo."""
 
 import math
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
+from scipy.stats import entropy
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Input, Network, Unit
@@ -16,20 +17,21 @@ from pellucid.pruning.editing import Candidate
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Flat, Rows
 from pellucid.training.standard import Standard
-from pellucid.training.trainer import Schedule, Trace, descend, trace
+from pellucid.training.trainer import Schedule, Trace, descend, mean_loss, trace
 
 # Retraining goes in bursts of about this many steps, and ends as soon as the change is good enough.
 BURST_STEPS = 80
 BURSTS = 4
 POLISH_STEPS = 200
 TRACE_ROWS = 2_000
-STEP_SHARE = 0.01  # any step may add this share to the training loss
+# A condition must earn this much log-likelihood, which chance could give it, and this share of the classes' entropy.
+CHANCE_GAIN = 1.0
+ENTROPY_SHARE = 0.001
 
 
 class Score(NamedTuple):
     accuracy: float
     loss: float
-    losses: Floats  # each row's
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,6 @@ class View:
         return sums
 
 
-def _standard_error(values: Floats, weights: Floats) -> float:
-    shares = weights / weights.sum()
-    return math.sqrt(shares**2 @ (values - shares @ values) ** 2)
-
-
-def _n_edges(network: Network) -> int:
-    return sum(len(node.sources) for node in network.nodes if isinstance(node, Unit))
-
-
 class Pruner:
     """Holds the best network so far. Its weights are on standardised numbers."""
 
@@ -73,10 +66,11 @@ class Pruner:
         self.standard = Standard(network, training)
         self.current = Candidate(network)
         self.schedule = Schedule(learning_rate=0.03, l1=1e-4 * float(training.weights.sum()) + 0.1)
-        self.min_accuracy, self.min_training_accuracy, self.max_loss = 0.0, 0.0, math.inf
-        # What a step may cost the training rows. It grows as the root of the edges removed, which overlap.
-        self.step_likelihood = 2.0
-        self.reference: Floats | None = None  # the starting network's loss on each selection row
+        self.min_accuracy: float | None = None
+        self.min_training_accuracy, self.max_size = 0.0, math.inf
+        # What a condition is worth in mean training loss. It judges the steps where no accuracy is required.
+        chance = CHANCE_GAIN if training.chances is None else CHANCE_GAIN / 2  # chances hold less noise than labels
+        self.price = chance / float(training.weights.sum()) + ENTROPY_SHARE * entropy(training.class_weights)
         self._present: tuple[Candidate, float] | None = None
         self._columns: dict[tuple[Input, int], Floats] = {}
         self._rows: dict[int, tuple[list[Input], Rows]] = {}
@@ -85,23 +79,27 @@ class Pruner:
     def size(self) -> int:
         return self.current.network.size
 
-    def require(self, min_accuracy: float | None) -> None:
-        """Ask for an accuracy, or else for a log loss within one standard error of the present network's."""
-        if min_accuracy is None:
-            score = self.score(self.current.network)
-            self.max_loss = score.loss + _standard_error(score.losses, self.parts[1].weights)
-            self.reference = score.losses
-        else:
-            # A few held-out rows can be right by luck, so the training rows must agree, as far as they do now.
-            self.min_accuracy = min_accuracy
-            self.min_training_accuracy = min(min_accuracy, self.score(self.current.network, training=True).accuracy)
+    @property
+    def network(self) -> Network:
+        """The present network, in the user's units."""
+        return self.standard.to_user_units(self.current.network)
+
+    @property
+    def loss(self) -> float:
+        """The present network's, on the training rows."""
+        if self._present is None or self._present[0] is not self.current:
+            self._present = self.current, self.score(self.current.network, training=True).loss
+        return self._present[1]
+
+    def require(self, min_accuracy: float) -> None:
+        """A few held-out rows can be right by luck, so the training rows must agree, as far as they do now."""
+        self.min_accuracy = min_accuracy
+        self.min_training_accuracy = min(min_accuracy, self.score(self.current.network, training=True).accuracy)
 
     def settle(self) -> None:
-        """If limits on size have cost more than was allowed, ask only to stay about as good as now."""
+        """If limits on size have cost more than was allowed, ask only to stay as good as now."""
         if not self.passes(self.current.network):
-            score = self.score(self.current.network)
-            self.max_loss, self.min_accuracy = score.loss * 1.005, score.accuracy
-            self.reference, self.min_training_accuracy = None, 0.0
+            self.require(self.score(self.current.network).accuracy)
 
     def rows(self, network: Network, training: bool) -> Rows:
         part = 0 if training else 1
@@ -116,11 +114,12 @@ class Pruner:
             self._rows[part] = inputs, Rows.of(network, self.parts[part], values)
         return self._rows[part][1]
 
-    def view(self) -> View:
+    def view(self, labels: bool = True) -> View:
+        """The derivatives are those of the loss on the labels, or else of the loss that is trained on."""
         flat = Flat.of(self.current.network, surrogate=True)
         rows = self.rows(flat.network, training=True)
         stride = 1 + len(rows.y) // TRACE_ROWS
-        some = Rows(rows.inputs[::stride].copy(), rows.y[::stride].copy(), rows.weights[::stride].copy())
+        some = Rows(*(part[::stride].copy() for part in (rows[:3] if labels else rows)))
         return View(flat, trace(flat.edges, flat.parameters, some), some.weights)
 
     def binary(self, unit: Unit) -> bool:
@@ -137,49 +136,43 @@ class Pruner:
         shares = rows.weights / rows.weights.sum()
         loss = float(shares @ found.losses)
         right = found.signals[flat.edges.outputs].argmax(axis=0) == rows.y
-        return Score(float(shares @ right), loss, found.losses)
+        return Score(float(shares @ right), loss)
 
-    def _passes(self, flat: Flat, parameters: Floats, allowed: float) -> bool:
-        score = self._score(flat, parameters)
-        if not (score.loss <= self.max_loss and score.accuracy >= self.min_accuracy - 1e-12):
-            return False
-        if self.reference is not None:
-            # Both networks share most of the loss's error, which alone would excuse losing a rare class whole.
-            excess, weights = score.losses - self.reference, self.parts[1].weights
-            if np.average(excess, weights=weights) > _standard_error(excess, weights):
-                return False
-        if not self.min_training_accuracy and math.isinf(allowed):
+    def _passes(self, flat: Flat, parameters: Floats) -> bool:
+        if self.min_accuracy is None:
+            return flat.network.size <= self.max_size and self._worth_it(flat, parameters)
+        return (
+            self._score(flat, parameters).accuracy >= self.min_accuracy - 1e-12
+            and self._score(flat, parameters, training=True).accuracy >= self.min_training_accuracy - 1e-12
+        )
+
+    def _worth_it(self, flat: Flat, parameters: Floats) -> bool:
+        # A coarser form is worth as much as one condition fewer.
+        n_saved = self.size - flat.network.size
+        if self._score(flat, parameters, training=True).loss <= self.loss + self.price * (n_saved or 1):
             return True
-        trained = self._score(flat, parameters, training=True)
-        return trained.loss <= allowed and trained.accuracy >= self.min_training_accuracy - 1e-12
+        if self.parts[0].chances is None or n_saved:
+            return False
+        # A teacher blurs a sharp rule, so a coarser form may also answer to the labels.
+        present = Flat.of(self.current.network)
+        return self._label_loss(flat, parameters) <= self._label_loss(present, present.parameters) + self.price / 2
 
-    def _allowance(self, changed: Network) -> float:
-        """The training loss that a step may reach, where no accuracy was asked for.
-
-        On a small table, one standard error would excuse losing nearly all that was learnt.
-        So a step must also cost the training rows little more than the edges that it removes could fit by chance.
-        """
-        if math.isinf(self.max_loss):
-            return math.inf
-        if self._present is None or self._present[0] is not self.current:
-            self._present = self.current, self.score(self.current.network, training=True).loss
-        n_removed = max(0, _n_edges(self.current.network) - _n_edges(changed))
-        slack = self.step_likelihood * math.sqrt(1 + n_removed) / float(self.parts[0].weights.sum())
-        return self._present[1] + max(slack, STEP_SHARE * self.max_loss)
+    def _label_loss(self, flat: Flat, parameters: Floats) -> float:
+        return mean_loss(flat.edges, parameters, Rows(*self.rows(flat.network, training=True)[:3]))
 
     def passes(self, network: Network) -> bool:
         flat = Flat.of(network)
-        return self._passes(flat, flat.parameters, self._allowance(network))
+        return self._passes(flat, flat.parameters)
 
     def attempt(self, changed: Candidate, bursts: int = BURSTS) -> bool:
         """Retrain a changed network, and keep it if it is good enough."""
         changed = changed.tidied()
-        flat, allowed = Flat.of(changed.network, surrogate=True), self._allowance(changed.network)
+        flat = Flat.of(changed.network, surrogate=True)
         # A falling rate lets the last bursts settle.
         rates = [0.04 / (1 + burst) for burst in range(bursts)]
-        kept = flat.parameters if self._passes(flat, flat.parameters, allowed) else None
+        kept = flat.parameters if self._passes(flat, flat.parameters) else None
         for parameters in self._retrained(changed, flat, rates, BURST_STEPS):
-            kept = parameters if self._passes(flat, parameters, allowed) else kept
+            kept = parameters if self._passes(flat, parameters) else kept
             if kept is not None:
                 break
         if kept is not None:
@@ -192,8 +185,9 @@ class Pruner:
         flat = Flat.of(changed.network, surrogate=True)
         # Training through thresholds can go astray, so the best stage is kept.
         stages = [flat.parameters, *self._retrained(changed, flat, [0.04, 0.005], POLISH_STEPS)]
-        best = min(stages, key=lambda parameters: self._score(flat, parameters, training=True).loss)
-        self.current = Candidate(flat.with_parameters(best), changed.frozen)
+        losses = [self._score(flat, parameters, training=True).loss for parameters in stages]
+        self.current = Candidate(flat.with_parameters(stages[int(np.argmin(losses))]), changed.frozen)
+        self._present = self.current, min(losses)
 
     def polish(self) -> None:
         """Train on, unless that would lose the required accuracy."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Unit
-from pellucid.pruning.editing import BIAS, Candidate, Edge, is_flat, parameter_edges
+from pellucid.pruning.editing import BIAS, Candidate, Edge, is_flat, parameter_edges, with_edges
 from pellucid.pruning.pruner import Pruner, View
 
 Element = TypeVar("Element", bound=Hashable)
@@ -82,17 +83,17 @@ def remove_inputs(pruner: Pruner) -> None:
 
 
 def remove_neurons(pruner: Pruner) -> None:
-    halving(pruner, partial(_weakest_neurons, pruner), partial(_without_neurons, pruner))
+    halving(pruner, partial(weakest_neurons, pruner), partial(without_neurons, pruner))
 
 
-def _weakest_neurons(pruner: Pruner, view: View) -> list[int]:
+def weakest_neurons(pruner: Pruner, view: View) -> list[int]:
     units = [index for index in pruner.current.removable if index in view.flat.units]
     left = {index: _imitation(view, pruner.current, index, [index])[2] for index in units}
     sensitivity = _node_sensitivities(view)
     return sorted(units, key=lambda index: sensitivity[index] * left[index])
 
 
-def _without_neurons(pruner: Pruner, view: View, chosen: list[int]) -> Candidate:
+def without_neurons(pruner: Pruner, view: View, chosen: list[int]) -> Candidate:
     candidate = pruner.current
     for index in sorted(chosen, reverse=True):
         terms, offset, _ = _imitation(view, candidate, index, chosen)
@@ -142,48 +143,48 @@ def reduce_fan_in(pruner: Pruner, limit: int) -> None:
         pruner.force(_cut(pruner, view, edges))
 
 
-def fit_budget(pruner: Pruner, limit: int) -> None:
-    """Bring the network within a budget. That may be spent on few neurons or on more, so try each number."""
-    if pruner.size <= limit:
-        return
-    results = []
-    while True:
-        start = pruner.current
-        within = pruner.size <= limit
-        _cut_to_size(pruner, limit)
-        results.append(pruner.current)
-        pruner.current = start
-        view = pruner.view()
-        if within or len(neurons := _weakest_neurons(pruner, view)) < 2:
-            break
-        # A neuron needs an edge in and an edge out, so more than half the budget cannot all be kept.
-        kept = min(limit // 2, len(neurons) - max(1, len(neurons) // 3))
-        pruner.force(_without_neurons(pruner, view, neurons[: len(neurons) - kept]))
-
-    def total_loss(candidate: Candidate) -> float:
-        training, validation = map(len, pruner.parts)
-        return (
-            training * pruner.score(candidate.network, training=True).loss
-            + validation * pruner.score(candidate.network).loss
-        )
-
-    pruner.current = min(results, key=total_loss)
+def without_cheapest(pruner: Pruner, n_edges: int) -> Candidate:
+    """Cut the synapses that the loss misses least once each neuron's other weights have made up for them."""
+    view, candidate = pruner.view(), pruner.current
+    fixed = {index for index, source in candidate.frozen if source != BIAS}
+    sums = {i: _Surgery(view, i, unit, i not in fixed) for i, unit in candidate.sums.items() if unit.sources}
+    for _ in range(n_edges if sums else 0):
+        min(sums.values(), key=lambda surgery: surgery.cost).cut()
+    return candidate.with_nodes({index: surgery.unit() for index, surgery in sums.items()})
 
 
-def _cut_to_size(pruner: Pruner, limit: int) -> None:
-    """Cut synapses until the network is within a budget. Near it, each cut is the best of several."""
-    while (excess := pruner.size - limit) > 0:
-        view, start = pruner.view(), pruner.current
-        weakest = _weakest_first(view)
-        if not weakest:
-            return
-        options = [weakest[: excess // 4]] if excess >= 8 else [[edge] for edge in weakest[: 2 * TRIES]]
-        results = []
-        for edges in options:
-            pruner.current = start
-            pruner.force(_cut(pruner, view, edges))
-            results.append(pruner.current)
-        pruner.current = min(results, key=lambda candidate: pruner.score(candidate.network, training=True).loss)
+class _Surgery:
+    """Optimal brain surgeon within one sum. The rows' squared derivatives stand in for the loss's curvature."""
+
+    def __init__(self, view: View, index: int, unit: Unit, adjustable: bool) -> None:
+        squares = view.found.deltas[view.place[index]] ** 2 / np.maximum(view.weights, 1e-300)
+        # Rows that are already certain keep a little say.
+        squares += 0.02 * view.weights * squares.sum() / view.weights.sum() + 1e-30
+        signals = np.array([view.values(source) for source in unit.sources])
+        self.means = signals @ squares / squares.sum()
+        centred = signals - self.means[:, None]
+        curvature = (centred * squares) @ centred.T
+        ridge = np.diag(1e-3 * curvature.diagonal() + 1e-12 * squares.sum())
+        self.inverse = np.linalg.inv((curvature if adjustable else np.diag(curvature.diagonal())) + ridge)
+        self.start, self.weights, self.kept = unit, np.array(unit.weights), np.ones(len(signals), bool)
+        self._choose()
+
+    def _choose(self) -> None:
+        costs = np.full(len(self.kept), np.inf)
+        np.divide(self.weights**2, self.inverse.diagonal(), out=costs, where=self.kept)
+        self.next, self.cost = int(costs.argmin()), float(costs.min())
+
+    def cut(self) -> None:
+        if self.kept[k := self.next]:
+            shares = self.inverse[k] / self.inverse[k, k]
+            self.weights -= self.weights[k] * shares
+            self.inverse -= np.outer(shares, self.inverse[k])
+            self.kept[k] = False
+            self._choose()
+
+    def unit(self) -> Unit:
+        bias = self.start.bias + float((self.start.weights - self.weights) @ self.means)
+        return with_edges(self.start, compress(zip(self.start.sources, self.weights, strict=True), self.kept), bias)
 
 
 def remove_biases(pruner: Pruner) -> None:

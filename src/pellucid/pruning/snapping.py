@@ -67,7 +67,7 @@ def snap_weights(pruner: Pruner, allowed: Sequence[float]) -> None:
 def shortened(pruner: Pruner) -> Network:
     """Give the network in the user's units, each unit with the fewest digits that keep it good enough."""
     view, standard = pruner.view(), pruner.standard
-    network = standard.to_user_units(pruner.current.network)
+    network = pruner.network
     pruner.settle()
     means = {}
     for index, node in enumerate(network.nodes):
@@ -77,7 +77,7 @@ def shortened(pruner: Pruner) -> Network:
         for digits in range(2, 16):
             trial = Candidate(network).with_nodes({index: _with_digits(unit, means, digits)}).network
             if pruner.passes(standard.from_user_units(trial)):
-                network = trial
+                network, pruner.current = trial, Candidate(standard.from_user_units(trial))
                 break
     return network.compact()
 

@@ -38,6 +38,7 @@ class Rows(NamedTuple):
     inputs: Floats  # (n_rows, n_inputs)
     y: Ints
     weights: Floats
+    chances: Floats = np.zeros((0, 0))  # (n_rows, n_classes): if there are any, they are learnt in place of y
 
     @classmethod
     def of(
@@ -47,7 +48,8 @@ class Rows(NamedTuple):
         inputs = np.empty((len(examples), len(nodes)))
         for k, node in enumerate(nodes):
             inputs[:, k] = values(node, examples) if values else input_values(node, examples.table)
-        return cls(inputs, np.array(examples.y, np.intp), np.array(examples.weights, float))
+        rows = cls(inputs, np.array(examples.y, np.intp), np.array(examples.weights, float))
+        return rows if examples.chances is None else rows._replace(chances=np.array(examples.chances.T, order="C"))
 
 
 @dataclass(frozen=True)

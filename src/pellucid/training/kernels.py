@@ -97,9 +97,14 @@ def forward(edges: Edges, parameters: Floats, signals: Floats, slopes: Floats, n
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
-def losses(edges: Edges, signals: Floats, pulls: Floats, y: Ints, weights: Floats, squared: bool, out: Floats) -> float:
-    """Give the weighted loss of len(y) rows. Each row's own goes to out[0], and its derivative by signal to pulls."""
-    outputs, scale, n = edges.outputs, edges.scale, len(y)
+def losses(
+    edges: Edges, signals: Floats, pulls: Floats, y: Floats, weights: Floats, squared: bool, out: Floats
+) -> float:
+    """Give the weighted loss of len(weights) rows, whose shares of each class are y, of shape (n_classes, block).
+
+    Each row's own loss goes to out[0], and its derivative by signal to pulls.
+    """
+    outputs, scale, n = edges.outputs, edges.scale, len(weights)
     loss, top, total = out[0], out[1], out[2]
     flat = pulls.ravel()
     for i in range(len(flat)):
@@ -110,7 +115,7 @@ def losses(edges: Edges, signals: Floats, pulls: Floats, y: Ints, weights: Float
         for k in range(len(outputs)):
             score, pull = signals[outputs[k]], pulls[outputs[k]]
             for i in range(n):
-                error = score[i] - (y[i] == k)
+                error = score[i] - y[k, i]
                 loss[i] += 0.5 * error * error
                 pull[i] = weights[i] * error
     else:
@@ -124,11 +129,12 @@ def losses(edges: Edges, signals: Floats, pulls: Floats, y: Ints, weights: Float
                 pull[i] = exp(max(scale * (score[i] - top[i]), -EXP_LIMIT))
                 total[i] += pull[i]
         for k in range(len(outputs)):
-            pull = pulls[outputs[k]]
+            score, pull = signals[outputs[k]], pulls[outputs[k]]
             for i in range(n):
-                pull[i] = weights[i] * scale * (pull[i] / total[i] - (y[i] == k))
+                pull[i] = weights[i] * scale * (pull[i] / total[i] - y[k, i])
+                loss[i] += y[k, i] * scale * (top[i] - score[i])
         for i in range(n):
-            loss[i] = np.log(total[i]) + scale * (top[i] - signals[outputs[y[i]], i])
+            loss[i] += np.log(total[i])
     weighted = 0.0
     for i in range(n):
         weighted += weights[i] * loss[i]
@@ -218,7 +224,7 @@ def epoch(edges: Edges, parameters: Floats, free: Bools, rows: Rows, order: Ints
     inputs, n_inputs = rows.inputs, rows.inputs.shape[1]
     shape = (n_inputs + len(edges.joins), BLOCK)
     signals, slopes, pulls, out = np.empty(shape), np.empty(shape), np.empty(shape), np.empty((3, BLOCK))
-    y, weights, gradient = np.empty(BLOCK, np.intp), np.empty(BLOCK), np.zeros(len(parameters))
+    y, weights, gradient = np.empty((len(edges.outputs), BLOCK)), np.empty(BLOCK), np.zeros(len(parameters))
     loss, mass = 0.0, 0.0
     for i in range(len(order)):
         mass += rows.weights[order[i]]
@@ -228,11 +234,13 @@ def epoch(edges: Edges, parameters: Floats, free: Bools, rows: Rows, order: Ints
             n = min(BLOCK, stop - start)
             for i in range(n):
                 row = order[start + i]
-                y[i], weights[i] = rows.y[row], rows.weights[row]
+                weights[i] = rows.weights[row]
+                for k in range(len(y)):
+                    y[k, i] = rows.chances[row, k] if len(rows.chances) else 1.0 * (rows.y[row] == k)
                 for j in range(n_inputs):
                     signals[j, i] = inputs[row, j]
             forward(edges, parameters, signals, slopes, n)
-            loss += losses(edges, signals, pulls, y[:n], weights[:n], step.squared, out)
+            loss += losses(edges, signals, pulls, y, weights[:n], step.squared, out)
             if step.optimizer != MEASURE:
                 backward(edges, parameters, free, signals, slopes, pulls, gradient, n)
         if step.optimizer != MEASURE:

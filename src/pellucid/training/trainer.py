@@ -123,7 +123,8 @@ def trace(edges: Edges, parameters: Floats, rows: Rows, squared: bool = False, d
     out, gradient = np.empty((3, n_rows)), np.zeros(len(parameters))
     signals[:n_inputs] = rows.inputs.T
     kernels.forward(edges, parameters, signals, deltas, n_rows)
-    kernels.losses(edges, signals, pulls, rows.y, rows.weights, squared, out)
+    shares = rows.chances.T if len(rows.chances) else rows.y == np.arange(len(edges.outputs))[:, None]
+    kernels.losses(edges, signals, pulls, np.ascontiguousarray(shares, float), rows.weights, squared, out)
     if derivatives:
         kernels.backward(edges, parameters, np.ones(len(parameters), bool), signals, deltas, pulls, gradient, n_rows)
     return Trace(signals, deltas, out[0], gradient)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import PROBLEMS, planted, recovered
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
@@ -17,9 +17,14 @@ import pellucid
 from pellucid import Model, PellucidError, TransparentNetClassifier
 from pellucid.cli import main
 from pellucid.methods.transparent.importing import import_perceptron
-from pellucid.network.graph import Unit
-from pellucid.pruning.plan import RULE_FORMS
+from pellucid.network.activations import Piecewise
+from pellucid.network.graph import Network, Number, Unit, weighted_sum
+from pellucid.pruning.coarsening import each_neuron, short_sums
+from pellucid.pruning.plan import CRISP_FORMS, RULE_FORMS
+from pellucid.pruning.pruner import Pruner
 from pellucid.table.frames import as_frame
+from pellucid.table.labelled import read_examples
+from pellucid.table.schema import Column
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*may leak")
 
@@ -60,6 +65,80 @@ def test_every_form_is_the_network(rule_form, activation):
         in page
     )
     assert "selection figures" in page
+
+
+def assert_fits_a_page(model):
+    assert 0 < model.n_conditions_ <= 40
+    assert all(unit.activation == "identity" or isinstance(unit.activation, Piecewise) for unit in units(model))
+    assert all(float(f"{weight:.4g}") == weight for unit in units(model) for weight in unit.weights)
+    assert not re.search(r"\d{9}", str(model.rules()))
+
+
+@pytest.mark.parametrize(
+    ("rule_form", "activation"),
+    [("auto", "gaussian"), *((form, "tanh") for form in ("auto", "piecewise", *CRISP_FORMS))],
+)
+def test_without_an_accuracy_the_rules_fit_a_page(rule_form, activation):
+    (X, y), (fresh, truth) = mixed_table(1, 800, 3), mixed_table(2, 2000, 3)
+    model = TransparentNetClassifier(rule_form=rule_form, activation=activation, n_networks=2).fit(X, y)
+    assert_fits_a_page(model)
+    assert_rules_are_network(model, fresh[:100])
+    assert model.score(fresh, truth) > truth.value_counts(normalize=True).max() + 0.1
+    if rule_form in CRISP_FORMS:
+        assert all(unit.activation == "identity" or unit.activation.is_flat for unit in units(model))
+    page = " ".join(str(model.rules()).split())
+    assert f"went from {model.accuracy_before_:.1%} to {model.accuracy_after_:.1%}" in page
+
+
+def test_m_of_n_rules_come_from_measurements():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    model = TransparentNetClassifier(rule_form="m_of_n", n_networks=2).fit(X[::2], y[::2])
+    assert "at least" in str(model.rules())
+    assert {abs(w) for unit in units(model) if unit.activation != "identity" for w in unit.weights} == {1}
+    assert model.score(X[1::2], y[1::2]) > 0.9
+
+
+def test_a_deep_perceptron_fits_a_page_and_shows_other_sizes():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    peer = make_pipeline(StandardScaler(), MLPClassifier((32, 16), random_state=0)).fit(X[::2], y[::2])
+    small = pellucid.simplify(peer, X[::2], y[::2], validation=(X[1::2], y[1::2]))
+    assert_fits_a_page(small)
+    path = small.path_.set_index("conditions")
+    assert path.index.is_monotonic_increasing and len(path) >= 4
+    assert path.accuracy[30 * 32 + 32 * 16 + 16] == pytest.approx(peer.score(X[1::2], y[1::2]))
+    assert path.accuracy[small.n_conditions_] == pytest.approx((small.predict(X[1::2]) == y[1::2]).mean())
+    assert path.accuracy[small.n_conditions_] > 0.92
+    assert f"{path.accuracy.iloc[-2]:.1%} with {path.index[-2]}" in " ".join(str(small.rules()).split())
+
+
+@pytest.mark.parametrize("method", ["LatticeNet", "Hypothesis", "FuzzyNet"])
+def test_other_methods_come_to_a_page(method):
+    (X, y), (fresh, truth) = mixed_table(), mixed_table(1)
+    small = pellucid.simplify(getattr(pellucid, f"{method}Classifier")().fit(X, y), X, y)
+    assert_fits_a_page(small)
+    assert (small.predict(fresh) == truth).mean() > 0.7
+
+
+def test_seeds_agree():
+    X, y = mixed_table(0, 800)
+    models = [TransparentNetClassifier(random_state=seed).fit(X, y) for seed in range(3)]
+    sizes = [model.n_conditions_ for model in models]
+    assert max(sizes) <= 2 * min(sizes)
+    assert np.corrcoef([model.predict_proba(X)[:, 1] for model in models]).min() > 0.9
+
+
+def test_a_threshold_on_a_shorter_sum_replaces_a_neuron():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 4)), columns=list("abcd"))
+    columns = tuple(Column(name, "number") for name in X)
+    examples = read_examples(X, X.a + X.b > 0, None, columns, range(4), (False, True))
+    neuron = weighted_sum(enumerate([20, 20, 0.2, -0.2]), activation="tanh")
+    network = Network((*map(Number, range(4)), neuron, Unit(()), weighted_sum([(4, 5)])), (5, 6))
+    pruner = Pruner(network, examples, examples, np.random.default_rng(0))
+    pruner.require(0.98)
+    each_neuron(pruner, short_sums)
+    (unit,) = pruner.current.hidden.values()
+    assert pruner.current.network.columns == [0, 1]
+    assert unit.activation.is_flat
 
 
 @pytest.mark.parametrize("skip_connections", [False, True])

@@ -1,5 +1,7 @@
 """`simplify` for a rule network: it drops lines, and so keeps its card."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pellucid.arrays import Floats
@@ -7,6 +9,7 @@ from pellucid.errors import PellucidError, counted
 from pellucid.network import scoring
 from pellucid.network.conditions import Blank
 from pellucid.pruning.plan import Limits, selection_remark
+from pellucid.pruning.sizes import Stage
 from pellucid.scorecard.card import Path, Scorecard
 from pellucid.scorecard.editing import without_line
 from pellucid.table.examples import Examples
@@ -17,7 +20,7 @@ _TRIED = 4  # of the weakest lines, at each step
 
 def shrunk(
     card: Scorecard, training: Examples, held_out: Examples, how: Pointing, limits: Limits
-) -> tuple[Scorecard, tuple[str, ...]]:
+) -> tuple[Scorecard, tuple[str, ...], Sequence[Stage]]:
     """Give the smallest card that keeps `min_accuracy`, or else whose log loss is within a standard error."""
     cards = _smaller_cards(card, training, how)
     losses = [_row_losses(other, held_out) for other in cards]
@@ -29,7 +32,7 @@ def shrunk(
     else:
         good = [accuracy >= limits.min_accuracy - 1e-12 for accuracy in accuracies]
     # All of a card's conditions feed one sum.
-    most = min(limits.max_conditions or card.size, limits.max_fan_in or card.size)
+    most = min(limits.budget or card.size, limits.max_fan_in or card.size)
     small = [k for k, other in enumerate(cards) if other.size <= most]
     best = max((k for k in small if good[k]), default=small[0])
     if limits.min_accuracy is not None and not good[best]:
@@ -37,9 +40,9 @@ def shrunk(
             f"With {counted(cards[best].size, 'condition')} the accuracy is {accuracies[best]:.4f} on the selection "
             f"rows, short of min_accuracy={limits.min_accuracy:g}. Ask for less, or leave min_accuracy out."
         )
-    return cards[best], (
-        selection_remark((card.size, cards[best].size), (accuracies[0], accuracies[best]), len(held_out)),
-    )
+    remark = selection_remark((card.size, cards[best].size), (accuracies[0], accuracies[best]), len(held_out))
+    path = [Stage(other.size, accuracies[k], float(weights @ losses[k])) for k, other in enumerate(cards)]
+    return cards[best], (remark,), path[::-1]
 
 
 def _smaller_cards(card: Scorecard, examples: Examples, how: Pointing) -> list[Scorecard]:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
-from pellucid.methods.transparent.build import trained_pruner
+from pellucid.methods.transparent.build import Dense, ensemble_pruner, inputs_for, trained_pruner
 from pellucid.model import Model
 from pellucid.network.graph import Network
 from pellucid.pruning import plan
 from pellucid.pruning.describing import described
+from pellucid.pruning.pruner import Pruner
 from pellucid.spec import Spec
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column
@@ -23,21 +25,23 @@ MAX_NEURONS = 200
 
 
 class TransparentNetClassifier(Estimator):
-    """Trains a dense network, then removes and coarsens all that the required accuracy can spare.
+    """Trains a dense network, then prunes and coarsens it into a page of rules.
 
     It learns from a sample of at most about 20,000 rows and 200 inputs.
 
     Parameters
     ----------
-    min_accuracy : the accuracy to keep, such as 0.95. None keeps log loss within a standard error of the dense net's.
+    min_accuracy : the accuracy to keep, such as 0.95. None keeps the conditions that earn their place, at most 40.
     max_fan_in : the most conditions in one rule.
-    max_conditions : the most conditions in all.
+    max_conditions : the most conditions in all. Alone, it asks for the best network of that size.
     rule_form : "table", "m_of_n", "threshold", "piecewise" or "formula"; "auto" takes the simplest that is good enough.
     weight_set : the values to which weights on tests and syndromes are snapped.
     hidden_layer_sizes, activation : of the dense net; "tanh", "logistic" or "gaussian".
     skip_connections : let every signal feed all later layers.
     max_epochs : of the dense net's training.
-    validation_fraction : the share of rows that judge the steps and take no part in training.
+    n_networks : without min_accuracy, the steps aim at the mean chances of this many dense nets, first in a trial and
+        then on every row. With 1 they aim at the labels, and run once.
+    validation_fraction : the share of rows that are set aside to judge the result, or the trial.
     positive, class_weight, column_types : as in RuleNetClassifier.
     random_state : draws that share, the starting weights and the batches.
 
@@ -45,6 +49,7 @@ class TransparentNetClassifier(Estimator):
     ----------
     dense_ : the Model before it was simplified.
     accuracy_before_, accuracy_after_ : on the selection rows.
+    path_ : a DataFrame of sizes, each with its accuracy and log loss on the selection rows.
     """
 
     _method = "transparent"
@@ -62,6 +67,7 @@ class TransparentNetClassifier(Estimator):
         activation: str = "tanh",
         skip_connections: bool = False,
         max_epochs: int = 200,
+        n_networks: int = 5,
         validation_fraction: float = 0.25,
         positive: Any = None,
         class_weight: Mapping[Any, float] | str | None = None,
@@ -77,6 +83,7 @@ class TransparentNetClassifier(Estimator):
         self.activation = activation
         self.skip_connections = skip_connections
         self.max_epochs = max_epochs
+        self.n_networks = n_networks
         self.validation_fraction = validation_fraction
         self.positive = positive
         self.class_weight = class_weight
@@ -89,25 +96,29 @@ class TransparentNetClassifier(Estimator):
         )
         widths = [whole("hidden_layer_sizes", n, 1, MAX_NEURONS) for n in np.atleast_1d(self.hidden_layer_sizes)]
         activation = choice("activation", self.activation, ("tanh", "logistic", "gaussian"))
-        max_epochs, rng = whole("max_epochs", self.max_epochs, 1), generator(self.random_state)
+        dense = Dense(widths, activation, bool(self.skip_connections), whole("max_epochs", self.max_epochs, 1))
+        n_networks, rng = whole("n_networks", self.n_networks, 1), generator(self.random_state)
         training, validation = selection_split(task.examples, self.validation_fraction, rng)
-        tests_only = limits.rule_form in ("table", "m_of_n")
+        ensemble = limits.min_accuracy is None and n_networks > 1
+
+        def pruner_of(examples: Examples) -> Pruner:
+            inputs = inputs_for(examples, limits.tests_only)
+            if ensemble:
+                return ensemble_pruner(inputs, examples, validation, dense, n_networks, rng, task.positive)
+            return trained_pruner(inputs, examples, validation, dense, rng, task.positive)
+
         with one_blas_thread():
-            pruner = trained_pruner(
-                training,
-                validation,
-                widths,
-                activation,
-                bool(self.skip_connections),
-                tests_only,
-                max_epochs,
-                rng,
-                task.positive,
-            )
-            self._dense = pruner.standard.to_user_units(pruner.current.network)
+            pruner = pruner_of(training)
+            self._dense = pruner.network
             result = plan.simplify(pruner, limits)
+            network, remarks = result.network, result.remarks
+            if ensemble:
+                # Which rows were set aside sways the rules more than any other draw does, so that was only a trial.
+                network = plan.simplify(pruner_of(task.examples.capped(MAX_ROWS, rng)), limits).network
+                remarks = plan.trial_remarks(result, network, len(validation))
         self.accuracy_before_, self.accuracy_after_ = result.accuracy_before, result.accuracy_after
-        return Built(described(result.network, task.examples, task.positive), result.remarks)
+        self.path_ = pd.DataFrame(result.path)
+        return Built(described(network, task.examples, task.positive), remarks)
 
     def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
         self.dense_ = Model(spec_of(self._dense))

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from pellucid.errors import PellucidError
 from pellucid.estimators.parameters import as_data, generator
 from pellucid.methods.rulenet.shrinking import shrunk
+from pellucid.methods.transparent.build import Dense, inputs_for, taught, trained_pruner
 from pellucid.methods.transparent.estimator import MAX_ROWS, checked_limits, selection_split
 from pellucid.methods.transparent.importing import import_perceptron, perceptron_of
 from pellucid.model import Model
@@ -18,6 +20,7 @@ from pellucid.network.summaries import summarize
 from pellucid.pruning import plan
 from pellucid.pruning.describing import described
 from pellucid.pruning.pruner import Pruner
+from pellucid.pruning.sizes import Stage
 from pellucid.scorecard.card import Scorecard
 from pellucid.scorecard.counting import tallied
 from pellucid.spec.model import Edit, Spec
@@ -26,6 +29,12 @@ from pellucid.table.examples import Examples
 from pellucid.table.frames import as_frame
 from pellucid.table.labelled import class_codes, read_examples
 from pellucid.threads import one_blas_thread
+
+
+class SimplifiedModel(Model):
+    """A Model with `path_`: a DataFrame of sizes, each with its accuracy and log loss on the selection rows."""
+
+    path_: pd.DataFrame
 
 
 def simplify(
@@ -42,11 +51,11 @@ def simplify(
     validation: tuple[Any, Any] | None = None,
     validation_fraction: float = 0.25,
     random_state: Any = 0,
-) -> Model:
+) -> SimplifiedModel:
     """Give a smaller model that reads as rules. The one passed in is left as it is.
 
     `model` is any fitted Pellucid model, or scikit-learn's MLPClassifier, alone or in a pipeline behind a scaler.
-    The steps retrain on X and y. They are judged on `validation`, a pair (X, y) that is best made of rows that the
+    The steps retrain on X and y. The result is judged on `validation`, a pair (X, y) that is best made of rows that the
     model never saw, or else on a share of X that they set aside. The rest is as in TransparentNetClassifier.
     """
     limits, rng = (
@@ -65,7 +74,7 @@ def simplify(
         held_out = read_examples(*validation, None, spec.columns, spec.network.columns, spec.classes)
         training, held_out = examples.capped(MAX_ROWS, rng), held_out.capped(MAX_ROWS, rng)
     with one_blas_thread():
-        body, remarks = _simplified(spec, training, held_out, limits, rng)
+        body, remarks, path = _simplified(spec, training, held_out, limits, rng)
     body = body if isinstance(body, Scorecard) else described(body, examples, spec.positive)
     parameters = {**vars(limits), "validation_fraction": validation_fraction}
     seeded = isinstance(random_state, int)
@@ -88,18 +97,24 @@ def simplify(
             weighted=spec.recipe.weighted or sample_weight is not None,
         ),
     )
-    return Model(redacted(simpler, examples))
+    result = SimplifiedModel(redacted(simpler, examples))
+    result.path_ = pd.DataFrame(path)
+    return result
 
 
 def _simplified(
     spec: Spec, training: Examples, held_out: Examples, limits: plan.Limits, rng: np.random.Generator
-) -> tuple[Scorecard | Network, tuple[str, ...]]:
+) -> tuple[Scorecard | Network, tuple[str, ...], Sequence[Stage]]:
     if spec.scorecard:
         return shrunk(spec.scorecard, training, held_out, pointing_of(spec), limits)
     pruner = Pruner(spec.network, training, held_out, rng)
     pruner.adopt(spec.network)
-    result = plan.simplify(pruner, limits)
-    return result.network, result.remarks
+    before = Stage.of(pruner)
+    if limits.min_accuracy is None and not plan.can_become_rules(spec.network, limits):
+        training, inputs = taught(training, [spec.network]), inputs_for(training, limits.tests_only)
+        pruner = trained_pruner(inputs, training, held_out, Dense(), rng, spec.positive)
+    result = plan.simplify(pruner, limits, before)
+    return result.network, result.remarks, result.path
 
 
 def _imported(estimator: Any, X: Any, y: Any) -> Spec:
