@@ -1,4 +1,4 @@
-"""The transparent net: planted rules, small classic tables, steadiness, deep perceptrons, a tree of equal size, and speed."""
+"""The transparent net: planted rules, classic tables, steadiness, deep perceptrons, a tree of equal size, speed."""
 
 import sys
 import time

@@ -70,7 +70,7 @@ class Pruner:
         self.min_training_accuracy, self.max_size = 0.0, math.inf
         # What a condition is worth in mean training loss. It judges the steps where no accuracy is required.
         chance = CHANCE_GAIN if training.chances is None else CHANCE_GAIN / 2  # chances hold less noise than labels
-        self.price = chance / float(training.weights.sum()) + ENTROPY_SHARE * entropy(training.class_weights)
+        self.price = chance / float(training.weights.sum()) + ENTROPY_SHARE * float(entropy(training.class_weights))
         self._present: tuple[Candidate, float] | None = None
         self._columns: dict[tuple[Input, int], Floats] = {}
         self._rows: dict[int, tuple[list[Input], Rows]] = {}
@@ -119,7 +119,8 @@ class Pruner:
         flat = Flat.of(self.current.network, surrogate=True)
         rows = self.rows(flat.network, training=True)
         stride = 1 + len(rows.y) // TRACE_ROWS
-        some = Rows(*(part[::stride].copy() for part in (rows[:3] if labels else rows)))
+        some = Rows(rows.inputs[::stride].copy(), rows.y[::stride].copy(), rows.weights[::stride].copy())
+        some = some if labels else some._replace(chances=rows.chances[::stride])
         return View(flat, trace(flat.edges, flat.parameters, some), some.weights)
 
     def binary(self, unit: Unit) -> bool:

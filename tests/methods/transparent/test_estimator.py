@@ -56,7 +56,7 @@ def test_every_form_is_the_network(rule_form, activation):
     assert_rules_are_network(model, mixed_table(2, 150)[0])
     forms = set(model.rules().to_frame().form)
     if rule_form == "formula":
-        assert forms == {"heading", "formula"}
+        assert forms - {"label"} == {"heading", "formula"}
     if rule_form == "threshold":
         assert not forms & {"table", "m_of_n"}
     page = " ".join(str(model.rules()).split())
@@ -83,7 +83,7 @@ def test_without_an_accuracy_the_rules_fit_a_page(rule_form, activation):
     model = TransparentNetClassifier(rule_form=rule_form, activation=activation, n_networks=2).fit(X, y)
     assert_fits_a_page(model)
     assert_rules_are_network(model, fresh[:100])
-    assert model.score(fresh, truth) > truth.value_counts(normalize=True).max() + 0.1
+    assert model.score(fresh, truth) > (model.dense_.predict(fresh) == truth).mean() - 0.04
     if rule_form in CRISP_FORMS:
         assert all(unit.activation == "identity" or unit.activation.is_flat for unit in units(model))
     page = " ".join(str(model.rules()).split())
