@@ -51,6 +51,7 @@ def main():
     paper = show("paper's settings", errors(PAPER, options.seeds))
     ours = show("defaults, training + validation", errors({}, options.seeds, with_validation=True))
     show("defaults, training + validation, generations=0", errors({"generations": 0}, options.seeds, True))
+    show("defaults, training + validation, expand=False", errors({"expand": False}, options.seeds, True))
     show("defaults, training only", errors({}, options.seeds))
     for name, values in () if options.no_sweeps else SWEEPS.items():
         for value in values:

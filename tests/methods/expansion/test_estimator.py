@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
 from tables import mixed_table
 
 import pellucid
@@ -39,6 +40,26 @@ def test_features_serve_another_model():
     assert list(model.syndromes(X)) == [f"feature {k}" for k in range(1, 21)]
     assert LogisticRegression(C=100).fit(model.syndromes(X), y).score(model.syndromes(X_new), y_new) > 0.93
     assert model.fitness_history_[-1] < model.fitness_history_[0]
+
+
+def test_the_features_feed_a_pipeline_and_can_be_switched_off():
+    def pipeline(expand):
+        return make_pipeline(ExpansionNetClassifier(expand=expand), LogisticRegression(C=100)).fit(*ring(0))
+
+    on, off = pipeline(True), pipeline(False)
+    assert min(on.score(*ring(1)), on[0].score(*ring(1))) > 0.93
+    assert max(off.score(*ring(1)), off[0].score(*ring(1))) < 0.75
+    X = ring(0)[0]
+    np.testing.assert_allclose(off[0].transform(X), (X - X.mean(axis=0)) / X.std(axis=0), atol=1e-3)
+    assert not off[0].spec.remarks
+
+
+def test_transform_gives_the_named_features_and_no_other_unit():
+    X, y = mixed_table(0, 200)
+    model = ExpansionNetClassifier(generations=1, first_hidden=3, second_hidden=2).fit(X.set_axis(X.index + 7), y)
+    model = model.rename({"feature 2": "mine"}).set_output(transform="pandas")
+    assert model.get_feature_names_out().tolist() == ["feature 1", "mine", *(f"feature {k}" for k in range(3, 49))]
+    assert model.transform(X[5:]).equals(model.syndromes(X[5:])[model.get_feature_names_out()])
 
 
 def test_text_and_blanks_give_honest_chances(tmp_path):

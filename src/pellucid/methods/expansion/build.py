@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pellucid.arrays import Floats
-from pellucid.network.graph import Network, Node, Unit, renumbered, weighted_sum
+from pellucid.network.graph import Network, Node, Unit, append, renumbered, weighted_sum
 from pellucid.network.scoring import input_values, node_values
 from pellucid.table.examples import Examples
 from pellucid.training.edges import Rows
@@ -29,6 +29,7 @@ HELD_OUT = 0.3  # the share of the search's rows that a validation fitness is ta
 
 @dataclass(frozen=True)
 class Settings:
+    expand: bool
     alpha: float
     min_features: int
     breeding: Breeding
@@ -45,6 +46,7 @@ class Settings:
 
 class Expansion(NamedTuple):
     network: Network
+    features: list[int]  # their nodes
     errors: list[float]  # the best fitness so far, by generation
     l2: float
     cut_short: bool
@@ -55,10 +57,32 @@ def build(examples: Examples, settings: Settings, rng: np.random.Generator, dead
     nodes: list[Node] = list(dense_inputs(examples))
     standard, n_inputs = _scaling(Network(tuple(nodes), ()), examples, settings.standardize), len(nodes)
     if not nodes:
-        return Expansion(dense_network([], [], examples, rng), [], 0.0, False)
+        return Expansion(dense_network([], [], examples, rng), [], [], 0.0, False)
+    if settings.expand:
+        features, errors = _bred(nodes, standard, examples, settings, rng, deadline)
+    else:
+        features, errors = [append(nodes, weighted_sum([(k, 1)])) for k in range(n_inputs)], []
+    for number, k in enumerate(features, 1):
+        nodes[k] = replace(nodes[k], name=f"feature {number}")
+    sources = [*range(n_inputs * (settings.skip_connections and settings.expand)), *features]
+    second = Readout(_signals(nodes, sources, standard, examples), examples, settings.readout, rng)
+    l2, scale, hurried = second.cross_validate(deadline)
+    network = in_user_units(_joined(nodes, sources, second.network(l2), scale), standard)
+    return Expansion(network, list(features), errors, l2, hurried or 0 < len(errors) <= settings.breeding.generations)
+
+
+def _bred(
+    nodes: list[Node],
+    standard: Standard,
+    examples: Examples,
+    settings: Settings,
+    rng: np.random.Generator,
+    deadline: float | None,
+) -> tuple[Sequence[int], list[float]]:
+    """Append the best first net to the inputs. Give its outputs, and the least error by generation."""
+    n_features = min(max(int(settings.alpha * len(nodes)), settings.min_features), MAX_FEATURES)
     if settings.second_order:
         nodes += [weighted_sum([(k, 1)], 0, "square") for k, node in enumerate(nodes) if node in standard.moments]
-    n_features = min(max(int(settings.alpha * n_inputs), settings.min_features), MAX_FEATURES)
     layers = Layers.of(len(nodes), [["logistic"] * width for width in (*settings.first_hidden, n_features)])
     fitness = _fitness(layers, nodes, standard, examples, settings, rng)
     # A steeper sigmoid is the same as larger weights.
@@ -71,14 +95,7 @@ def build(examples: Examples, settings: Settings, rng: np.random.Generator, dead
         deadline,
         "Breeding features",
     )
-    features = layers.append_to(nodes, range(len(nodes)), genes)
-    for number, k in enumerate(features, 1):
-        nodes[k] = replace(nodes[k], name=f"feature {number}")
-    sources = [*range(n_inputs * settings.skip_connections), *features]
-    second = Readout(_signals(nodes, sources, standard, examples), examples, settings.readout, rng)
-    l2, scale, hurried = second.cross_validate(deadline)
-    network = in_user_units(_joined(nodes, sources, second.network(l2), scale), standard)
-    return Expansion(network, errors, l2, hurried or len(errors) <= settings.breeding.generations)
+    return layers.append_to(nodes, range(len(nodes)), genes), errors
 
 
 def _scaling(inputs: Network, examples: Examples, standardize: bool) -> Standard:

@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import TransformerMixin
 
+from pellucid.arrays import Array, Floats
 from pellucid.estimators.base import Built, Estimator, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods.expansion import build as expansion
+from pellucid.network.scoring import node_values
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import Breeding
 from pellucid.training.readout import Plan
@@ -16,15 +19,16 @@ from pellucid.training.readout import Plan
 MAX_HIDDEN_LAYERS = 4
 
 
-class ExpansionNetClassifier(Estimator):
+class ExpansionNetClassifier(TransformerMixin, Estimator):  # type: ignore[misc]
     """Breeds a net that expands the inputs into more features, then trains a second net on them by RPROP.
 
     It learns from a sample of at most about 20,000 rows and 200 inputs, breeds on about 2,000 of those rows, and makes
-    at most 500 features. `syndromes(X)` gives the features.
+    at most 500 features. `transform(X)` gives the features, for any other learner.
 
     Parameters
     ----------
     alpha, min_features : features for each input, and the fewest in all.
+    expand : False makes the scaled inputs themselves the features, to show what the expansion gains.
     generations, population : of the genetic algorithm.
     fitness : a first net's error is taken on the "training" rows, or on a "validation" part of them.
     restarts, search_epochs : that error is the worst of so many trainings of one layer, each of so many epochs.
@@ -50,6 +54,7 @@ class ExpansionNetClassifier(Estimator):
         self,
         alpha: float = 2.0,
         *,
+        expand: bool = True,
         min_features: int = 48,
         generations: int = 10,
         population: int = 20,
@@ -72,6 +77,7 @@ class ExpansionNetClassifier(Estimator):
         random_state: Any = 0,
     ) -> None:
         self.alpha = alpha
+        self.expand = expand
         self.min_features = min_features
         self.generations = generations
         self.population = population
@@ -97,17 +103,27 @@ class ExpansionNetClassifier(Estimator):
         deadline = None if self.time_limit is None else time.time() + real("time_limit", self.time_limit, 0)
         with one_blas_thread():
             found = expansion.build(task.examples, self._settings(), generator(self.random_state), deadline)
-        self.fitness_history_, self.l2_ = np.array(found.errors), found.l2
+        self.fitness_history_, self.l2_, self._features = np.array(found.errors), found.l2, found.features
         if not found.cut_short:
             return Built(found.network)
         remark = (
-            f"The time limit of {self.time_limit:g} s cut the fit short, with {len(found.errors) - 1} of "
+            f"The time limit of {self.time_limit:g} s cut the fit short, with {len(found.errors[1:])} of "
             f"{self.generations} generations bred. This is the best model so far."
         )
         return Built(found.network, (remark,))
 
+    def transform(self, X: Any) -> Floats:
+        """Give the first net's features, of shape (n_rows, n_features)."""
+        return node_values(self.spec.network, self._read(X), self._features)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of `transform`, as `syndromes` does. The names do not depend on the inputs'."""
+        nodes = self.spec.network.nodes
+        return np.array([nodes[k].name for k in self._features], dtype=object)
+
     def _settings(self) -> expansion.Settings:
         return expansion.Settings(
+            expand=bool(self.expand),
             alpha=real("alpha", self.alpha, 0.01, 100),
             min_features=whole("min_features", self.min_features, 1, expansion.MAX_FEATURES),
             breeding=Breeding(whole("population", self.population, 2, 1000), whole("generations", self.generations, 0)),
