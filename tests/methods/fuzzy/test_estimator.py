@@ -61,6 +61,29 @@ def test_the_papers_iris_result(iris, seed):
     assert np.abs(model.centres_[PETALS].to_numpy() - PAPER_CENTRES).max() <= 0.02 + 1e-12
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_papers_random_start_finds_the_same_rules(iris, seed):
+    settings = {"training": "steady", "standardize": False, "sigma": 0.5, "random_state": seed}
+    model = FuzzyNetClassifier(start="random", **settings).fit(*iris)
+    assert np.abs(model.centres_[PETALS].to_numpy() - PAPER_CENTRES).max() <= 0.02 + 1e-12
+
+
+def test_a_random_start_finds_clusters_and_not_class_means():
+    rng = np.random.default_rng(0)
+    cluster = np.arange(600) % 2
+    X, y = rng.normal(10 * cluster, 1)[:, None], cluster ^ (rng.random(600) < 0.2)
+    random, own = (FuzzyNetClassifier(start=start).fit(X, y).centres_ for start in ("random", "classes"))
+    assert random.to_numpy().ravel() == pytest.approx([0, 10], abs=0.5)
+    assert own.to_numpy().ravel() == pytest.approx([2, 8], abs=0.6)
+
+
+def test_a_column_on_which_the_classes_hardly_differ_is_left_out():
+    rng, y = np.random.default_rng(0), np.arange(10_000) % 2
+    X = pd.DataFrame({"apart": rng.normal(y), "near": rng.normal(0.14 * y), "narrow": rng.normal(0, 1 + y)})
+    assert FuzzyNetClassifier().fit(X, y).selected_features_ == ["apart", "narrow"]
+    assert FuzzyNetClassifier(min_difference=0).fit(X, y).selected_features_ == list(X)
+
+
 def test_literal_training_gives_the_papers_weights(iris):
     model = FuzzyNetClassifier(training="literal", standardize=False, sigma=0.5).fit(*iris)
     assert model.initial_feature_weights_.round(2).to_numpy()[1:].tolist() == [[0, 0, 1, 1], [0, 0, 0.82, 0.97]]

@@ -16,6 +16,8 @@ from pellucid.network.graph import Input, Network, Node, Number, Unit, weighted_
 class Settings:
     training: Literal["tuned", "steady", "literal"] = "tuned"
     n_prototypes: int = 1
+    start: Literal["classes", "random"] = "classes"
+    min_difference: float = 0.2
     max_conditions: int | None = None
     standardize: bool = True
     sigma: float | None = None

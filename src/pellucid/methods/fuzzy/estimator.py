@@ -21,8 +21,10 @@ class FuzzyNetClassifier(Estimator):
     ----------
     n_prototypes : the most rules for one class.
     training : "tuned" fits the widths by log loss. "steady" and "literal" are the paper's updates, a row at a time.
+    start : the centres begin in their own "classes", or at "random" rows as in the paper.
     max_conditions : the most conditions on the page, in tuned training. By default 8 times the number of rules.
     select : drop the columns that weigh little, and fit again.
+    min_difference : tuned selection leaves out a number on which the rules' rows differ by fewer standard deviations.
     standardize : measure each number in its standard deviations. The page is in the user's units either way.
     sigma : the width of a set whose weight is 1, which is the narrowest. None lets the fit choose.
     alpha, beta : the learning rates of the centres and of the weights.
@@ -30,7 +32,7 @@ class FuzzyNetClassifier(Estimator):
     positive : with two classes, the one that the cut-off speaks of.
     class_weight : "balanced", or a weight for each label.
     column_types : overrule the guessed type of a column: number, category, exact, date, date-dmy, date-mdy or ignore.
-    random_state : draws the order of the rows, the starts of several prototypes, and the sample of a large table.
+    random_state : draws the order of the rows, the random starts of prototypes, and the sample of a large table.
 
     Attributes
     ----------
@@ -48,8 +50,10 @@ class FuzzyNetClassifier(Estimator):
         n_prototypes: int = 1,
         *,
         training: str = "tuned",
+        start: str = "classes",
         max_conditions: int | None = None,
         select: bool = True,
+        min_difference: float = 0.2,
         standardize: bool = True,
         sigma: float | None = None,
         alpha: float = 0.05,
@@ -62,8 +66,10 @@ class FuzzyNetClassifier(Estimator):
     ) -> None:
         self.n_prototypes = n_prototypes
         self.training = training
+        self.start = start
         self.max_conditions = max_conditions
         self.select = select
+        self.min_difference = min_difference
         self.standardize = standardize
         self.sigma = sigma
         self.alpha = alpha
@@ -99,6 +105,8 @@ class FuzzyNetClassifier(Estimator):
         return fuzzy.Settings(
             training=training,
             n_prototypes=whole("n_prototypes", self.n_prototypes, 1),
+            start=choice("start", self.start, ("classes", "random")),
+            min_difference=real("min_difference", self.min_difference, 0),
             max_conditions=None if limit is None else whole("max_conditions", limit, 1),
             standardize=bool(self.standardize),
             sigma=None if self.sigma is None else real("sigma", self.sigma, 1e-12),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from pellucid.arrays import Bools, Floats, Ints
 from pellucid.errors import PellucidError
@@ -46,6 +48,8 @@ def build(examples: Examples, settings: Settings, rng: np.random.Generator) -> F
     epochs = settings.epochs or min(EPOCHS[settings.training], MAX_VISITS // len(examples))
     settings = replace(settings, epochs=epochs)
     owners, centres = _prototypes(space.points, examples, settings, rng)
+    if settings.start == "random":
+        centres = _random_start(space.points, owners, examples, settings, rng)
     if is_tuned:
         fitted = _tuned(space, owners, centres, examples, settings)
     else:
@@ -67,10 +71,42 @@ def _prototypes(
         if len(seeds) < 2:
             groups.append(np.average(own, axis=0, weights=weights)[None])
             continue
-        no_labels, apart, rates = np.zeros(len(own), np.intp), np.arange(len(seeds)), (settings.alpha, 0.0)
-        sigma, epochs = _spread(own) / 2, EPOCHS["tuned"]
-        groups.append(online.train(own, no_labels, weights, apart, seeds, sigma, rates, epochs, False, rng)[0])
+        groups.append(_clustered(own, weights, seeds, settings, rng))
     return np.repeat(np.arange(len(groups)), [len(group) for group in groups]), np.vstack(groups)
+
+
+def _clustered(points: Floats, weights: Floats, seeds: Floats, settings: Settings, rng: np.random.Generator) -> Floats:
+    """Move the seeds by proportional LVQ, which sees no labels."""
+    no_labels, apart, rates = np.zeros(len(points), np.intp), np.arange(len(seeds)), (settings.alpha, 0.0)
+    sigma, epochs = _spread(points) / 2, EPOCHS["tuned"]
+    return online.train(points, no_labels, weights, apart, seeds, sigma, rates, epochs, False, rng)[0]
+
+
+def _random_start(
+    points: Floats, owners: Ints, examples: Examples, settings: Settings, rng: np.random.Generator
+) -> Floats:
+    """Cluster from random rows, and give each rule the cluster that suits its class.
+
+    The paper does not say how a cluster gets its class. Taken in the order drawn, most would get a wrong one.
+    """
+    distinct = np.unique(points, axis=0)
+    seeds = rng.choice(distinct, len(owners), replace=len(distinct) < len(owners))
+    centres = _clustered(points, examples.weights, seeds, settings, rng)
+    rows = np.zeros((examples.n_classes, len(centres)))
+    np.add.at(rows, (examples.y, cdist(points, centres).argmin(axis=1)), examples.weights)
+    matched: Floats = centres[linear_sum_assignment(rows[owners], maximize=True)[1]]
+    return matched
+
+
+def _differences(points: Floats, owners: Ints, centres: Floats, examples: Examples) -> Floats:
+    """Tell for each axis how far apart the rules' rows lie, in their means and their spreads together."""
+    nearest = np.where(examples.y[:, None] == owners, cdist(points, centres), np.inf).argmin(axis=1)
+    means, spreads = [], []
+    for rule in np.unique(nearest):
+        own, weights = points[nearest == rule], examples.weights[nearest == rule]
+        means.append(np.average(own, axis=0, weights=weights))
+        spreads.append(np.sqrt(np.average((own - means[-1]) ** 2, axis=0, weights=weights)))
+    return np.asarray(np.hypot(np.ptp(means, axis=0), np.ptp(spreads, axis=0)))
 
 
 def _seeds(points: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -104,7 +140,8 @@ def _tuned(space: Space, owners: Ints, centres: Floats, examples: Examples, sett
                 f"{settings.max_conditions}. Raise it, or lower n_prototypes."
             )
     ceiling = settings.sigma**-2 if settings.sigma else np.inf
-    first, final = tuning.tuned(start, examples, ceiling, budget if settings.select else None)
+    idle = ~space.is_test & (_differences(space.points, owners, centres, examples) < settings.min_difference)
+    first, final = tuning.tuned(start, examples, ceiling, budget if settings.select else None, idle)
     return Fitted(final.network(), first, final, settings.sigma or float(final.precisions.max(initial=0) or 1) ** -0.5)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import log_softmax
 
-from pellucid.arrays import Floats, Ints
+from pellucid.arrays import Bools, Floats, Ints
 from pellucid.methods.fuzzy.detector import Detector, two_digits
 from pellucid.table.examples import Examples
 
@@ -34,10 +34,18 @@ class _Terms:
         return _Terms(*(array[kept] for array in vars(self).values()))
 
 
-def tuned(start: Detector, examples: Examples, ceiling: float, budget: int | None) -> tuple[Detector, Detector]:
-    """Give the detector before and after selection. No precision exceeds the ceiling; no budget means no selection."""
+def tuned(
+    start: Detector, examples: Examples, ceiling: float, budget: int | None, idle: Bools
+) -> tuple[Detector, Detector]:
+    """Give the detector before and after selection, which drops the idle axes first.
+
+    No precision exceeds the ceiling; no budget means no selection.
+    """
     terms = _fitted(_candidates(start, examples), start.owners, examples, ceiling)
     first, n_candidates = _detector(terms, start), len(terms.axes)
+    wanted = np.flatnonzero(~np.isin(terms.axes, np.flatnonzero(idle)))
+    if budget is not None and len(wanted) < n_candidates:
+        terms = _fitted(terms.take(wanted), start.owners, examples, ceiling)
     while budget is not None:
         terms = terms.take(np.flatnonzero((terms.axes == _BIAS) | (terms.coefficients > 0)))
         fewer = _pruned(terms, start.owners, examples, budget)
