@@ -16,7 +16,7 @@ from measure import large_table, peak_bytes, report, seconds
 from scipy.stats import f_oneway
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from pellucid import CommitteeClassifier, RuleNetClassifier
+from pellucid import CommitteeClassifier
 from pellucid.methods.committee.combining import COMBINERS, Combining, combine, support_table
 from pellucid.methods.committee.members import named_members
 from pellucid.methods.committee.pool import NetworkMember, fit_pool
@@ -30,20 +30,24 @@ from pellucid.training.gp import Search
 
 def table_scores(name):
     warnings.simplefilter("ignore")
-    table, rows = harness.load(name), []
+    table, rows, evolved = harness.load(name), [], 0
     for X, y, X_test, y_test in harness.folds(table):
         committee = CommitteeClassifier().fit(X, y)
-        models = {"committee": committee, **committee.members_, "rulenet 20": RuleNetClassifier(20).fit(X, y)}
-        rows.append({peer: harness.auc(y_test, m.predict_proba(X_test), m.classes_) for peer, m in models.items()})
-    return 100 * (harness.best_auc(table) - pd.DataFrame(rows).mean()), table.target.nunique()
+        models = {"committee": committee, **committee.members_}
+        chances = {peer: model.predict_proba(X_test) for peer, model in models.items()}
+        chances["mean"] = np.mean([chances[member] for member in committee.members_], axis=0)
+        rows.append({peer: harness.auc(y_test, found, committee.classes_) for peer, found in chances.items()})
+        evolved += bool(committee.spec.outline.formulas)
+    return 100 * (harness.best_auc(table) - pd.DataFrame(rows).mean()), table.target.nunique(), evolved
 
 
 def gap():
-    gaps, n_classes = zip(*Parallel(-1)(map(delayed(table_scores), harness.names())), strict=True)
-    means = pd.DataFrame(gaps).groupby(pd.Series(["two classes" if n == 2 else "more" for n in n_classes])).mean()
-    for kind, row in means.iterrows():
-        others = row.drop("committee")
+    gaps, n_classes, evolved = zip(*Parallel(-1)(map(delayed(table_scores), harness.names())), strict=True)
+    kinds = pd.Series(["two classes" if n == 2 else "more" for n in n_classes])
+    for kind, row in pd.DataFrame(gaps).groupby(kinds).mean().iterrows():
+        others, uses = row.drop("committee"), pd.Series(evolved)[kinds == kind]
         detail = ", ".join(f"{peer} {value:.2f}" for peer, value in others.items())
+        detail += f"; an evolved formula in {uses.sum()} of {5 * len(uses)} fits"
         report(
             f"the default committee's mean gap, {kind}", row.committee, at_most=round(others.min(), 3), detail=detail
         )
@@ -69,7 +73,7 @@ def fold_accuracies(examples, train, test, seed):
     accuracies = {"one member": (supports.argmax(axis=2) == examples.y[test, None]).mean()}
     for combiner in COMBINERS:
         how = Combining(combiner, "formula", Search(), None)
-        network = combine(held_out, [member.name for member in members], "01", how, rng).network
+        network = combine(held_out, [member.name for member in members], how, rng).network
         accuracies[combiner] = (scoring.winners(network, support_table(supports)) == examples.y[test]).mean()
     return accuracies
 

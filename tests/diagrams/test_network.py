@@ -11,6 +11,7 @@ from pellucid.diagrams.network_parts import wrapped
 from pellucid.diagrams.svg import text_width
 from pellucid.network.activations import RECTIFIER
 from pellucid.network.conditions import Blank, Category, Ramp, Step
+from pellucid.network.formula import Formula
 from pellucid.network.graph import Network, Number, Unit, weighted_sum
 from pellucid.scorecard.card import Line, Scorecard
 from pellucid.spec.model import Member, Outline, Recipe, Spec
@@ -150,11 +151,10 @@ def test_a_fuzzy_set_is_a_bell_with_no_weight_against_it():
 
 
 def test_a_committee_shows_the_members_in_use_and_the_combiner():
-    outline = Outline(
-        (Member("rules", 1200), Member("smooth", 9, dropped=True)), ("indicator of yes = 2 * rules[yes]",)
-    )
+    members = Member("rules", 1200), Member("smooth", 9, dropped=True)
+    outline = Outline(members, "gp", "formula", (Formula.linear({1: 2}),))
     drawing = Model(replace(model_of(LAYERS).spec, outline=outline)).draw()
-    assert {"age", "rules", "1,200 conditions", f"• {outline.combiner[0]}", "yes"} <= set(texts(drawing))
+    assert {"age", "rules", "1,200 conditions", "• indicator of yes = 2 * rules[yes]", "yes"} <= set(texts(drawing))
     assert "smooth" not in drawing
     assert "uses 1 of the 2 members" in drawing
 

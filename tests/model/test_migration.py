@@ -55,20 +55,23 @@ def test_nothing_in_it_is_lost(path):
         tree["network"]["nodes"] = [{"blank": 0.0} | node for node in tree["network"]["nodes"]]
     assert opened.pop("fuzzy_sets", False) == (spec.recipe.method == "fuzzy")
     if opened.pop("outline", None):
-        opened["outline"] = [line.text for line in pellucid.load(path).rules().lines]
+        members = [line.text for line in pellucid.load(path).rules().lines[: len(spec.outline.members)]]
+        opened["outline"] = members + opened["remarks"][: len(saved["outline"]) - len(members)]
     page = " ".join(str(pellucid.load(path).rules()).split())
     for remark in set(saved.pop("remarks", [])) - set(opened.pop("remarks", [])):
         assert remark in page or ("refitted" in remark and "refitted" in page)
     assert opened == saved
 
 
-def test_an_outline_becomes_members_and_statements(tmp_path):
+def test_an_outline_becomes_members_and_remarks(tmp_path):
     tree = json.loads((MODELS / "committee.json").read_bytes())
     statements = ["indicator of b = a: b[b]", "indicator of a = 1 - indicator of b: 2 conditions"]
     tree["outline"] = ["a: b: 1,200 conditions", "two\nlines: 1 condition, dropped", *statements]
     (tmp_path / "model.json").write_text(json.dumps(tree))
     members = Member("a: b", 1200), Member("two\nlines", 1, dropped=True)
-    assert pellucid.load(tmp_path / "model.json").spec.outline == Outline(members, tuple(statements))
+    spec = pellucid.load(tmp_path / "model.json").spec
+    assert spec.outline == Outline(members, "gp")
+    assert list(spec.remarks) == statements + tree["remarks"]
 
 
 def test_a_date_column_with_an_order_still_reads_short_years(tmp_path):

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import pellucid
 from pellucid.estimators import base
+from pellucid.methods.committee import mixed
 from pellucid.methods.registry import METHODS, estimator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
@@ -112,7 +113,7 @@ def test_a_committee_with_a_foreign_member_forgets_them_too(monkeypatch):
     model = estimator_for("committee", members=["rulenet", LogisticRegression()], combiner="mean").fit(X, y)
     assert "Qz" not in pickle.dumps(model).decode("latin-1")
     chances = model.predict_proba(X)
-    monkeypatch.setattr(base, "redacted", lambda spec, *_: spec)
+    monkeypatch.setattr(mixed, "redacted_columns", lambda _, examples, __: examples.table.columns)
     np.testing.assert_array_equal(model.fit(X, y).predict_proba(X), chances)
 
 

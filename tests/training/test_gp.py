@@ -8,11 +8,11 @@ import pytest
 from pellucid.errors import PellucidError
 from pellucid.network import scoring
 from pellucid.network.activations import RECIPROCAL_GUARD
+from pellucid.network.formula import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
 from pellucid.network.graph import Network, Number, Unit
 from pellucid.table.schema import Column, Table
 from pellucid.training.gp import Formula, Search, evolve_formula, kernels
 from pellucid.training.gp.algebra import shortened, simplified
-from pellucid.training.gp.kernels import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
 from pellucid.training.gp.search import evolve, make_problem
 
 NAMES = "abcdefghij"
@@ -90,7 +90,12 @@ def test_simplifying_keeps_values(allow_poles):
 def test_values_text_and_units_agree():
     X, *_, programs = bred(Search(generations=0), 50)
     for formula in (shortened(simplified(program)) for program in programs):
-        assert np.allclose(eval(formula.text(NAMES), dict(zip(NAMES, X.T, strict=False))), formula.values(X), 0, 1e-9)
+        assert np.allclose(
+            eval(formula.text(NAMES).replace("^", "**"), dict(zip(NAMES, X.T, strict=False))),
+            formula.values(X),
+            0,
+            1e-9,
+        )
         assert np.allclose(network_values(formula, X), formula.values(X), 0, 1e-9)
         assert pickle.loads(pickle.dumps(formula)) == formula
 
@@ -107,6 +112,8 @@ def test_division_is_protected_as_in_a_network():
         ("a a - b +", "b", (1,)),
         ("a 0 * 2 3 * +", "6", ()),
         ("a b * b a * + c 3 / -", "2 * a * b - 0.3333 * c", (0, 1, 2)),
+        ("a b * a * a *", "a^3 * b", (0, 1)),
+        ("a 1 b - * 1 b - * c 2 + / c 2 + /", "a * (1 - b)^2 / (c + 2)^2", (0, 1, 2)),
         ("a b b - /", "0", ()),
         ("1 a - c * b 2 + /", "c * (1 - a) / (b + 2)", (0, 1, 2)),
         ("a 1e-9 * b -", "-b", (1,)),

@@ -110,7 +110,7 @@ class Method:
     rule_form: Annotated[str | None, _OTHERS, Parameter(metavar="FORM")] = None
     """transparent: auto, table, m_of_n, threshold, piecewise or formula."""
     combiner: Annotated[str | None, _OTHERS, Parameter(metavar="NAME")] = None
-    """committee: gp, mean, maximum, median, vote, borda, weighted_mean, templates or stacking."""
+    """committee: gp, log_pool, mean, maximum, median, vote, borda, weighted_mean, templates or stacking."""
     time_limit: Annotated[float | None, _OTHERS, Parameter(metavar="SECONDS")] = None
     """expansion, committee: stop each search by then."""
 

@@ -4,17 +4,18 @@ from pellucid.diagrams.network_layers import arranged
 from pellucid.diagrams.network_parts import CLASS, SYNDROME, Box, Figure
 from pellucid.diagrams.network_summary import MAX_CLASSES, Link
 from pellucid.errors import counted
+from pellucid.rules.committee import combiner_legend, combiner_lines
 from pellucid.spec.model import Outline, Spec
 
 _MAX_LISTED = 12
 _HEADINGS = ("Columns", "Members", "Combiner", "Classes")
-_KEY = "Each member is a network that reads some of the columns. member[class] is that member's chance of the class."
+_KEY = "Each member is a network that reads some of the columns."
 
 
 def committee_figure(spec: Spec, outline: Outline) -> Figure:
     kept = [member for member in outline.members if not member.dropped]
     members = [Box(member.name, (counted(member.size, "condition"),), fill=SYNDROME, room=130) for member in kept]
-    statements = [f"• {line}" for line in outline.combiner]
+    statements = [f"• {line}" for line in combiner_lines(outline, spec.classes)]
     names = [spec.columns[column].name for column in spec.network.columns]
     layers = [
         [Box(counted(len(names), "column"), _listed(names), room=170)],
@@ -29,7 +30,8 @@ def committee_figure(spec: Spec, outline: Outline) -> Figure:
     extent = f"A summary: a committee of {counted(spec.size, 'condition')} in all."
     if len(kept) < len(outline.members):
         extent += f" The combiner uses {len(kept)} of the {len(outline.members)} members fitted."
-    return Figure(*arranged(dict(enumerate(box for _, box in placed)), links, depths, headings), extent, _KEY)
+    key = " ".join([_KEY, *combiner_legend(outline)])
+    return Figure(*arranged(dict(enumerate(box for _, box in placed)), links, depths, headings), extent, key)
 
 
 def _listed(lines: list[str]) -> tuple[str, ...]:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, column_or_1d
@@ -58,6 +58,30 @@ class Built:
     fuzzy_sets: bool = False
 
 
+@dataclass(frozen=True)
+class Training:
+    """A task, with all else that a Spec says of its table."""
+
+    task: Task
+    counted: Examples  # with the weights as they were given
+    describe: Callable[..., Spec]  # makes a Spec from its columns, its body and what a method adds
+    rare_spellings: dict[int, set[str]]
+
+    def spec(self, built: Built) -> Spec:
+        return self.describe(
+            columns=self.counted.table.columns,
+            body=tallied(built.body, self.counted, self.task.positive),
+            remarks=built.remarks,
+            outline=built.outline,
+            fuzzy_sets=built.fuzzy_sets,
+            summaries=summarize(built.body.network, self.counted),
+        )
+
+    def part(self, body: Scorecard | Network) -> Spec:
+        """Give the Spec of another network that was learnt from the same rows."""
+        return redacted(self.spec(Built(body)), self.counted, self.rare_spellings)
+
+
 class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
     """A Model that can be fitted. A subclass names its method and builds the network."""
 
@@ -98,42 +122,32 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         rows = real_rows(counted)
         cutoff, costs = _decision(self.class_weight, target.classes, counted.class_weights, positive)
         evidence = replace(evidence, table=replace(table, rare=rare_levels(table, rows)), chances=counted.chances)
-        built = self.build(Task(evidence, classes, positive, X, target.rows, class_rows))
-        spec = Spec(
+        describe = partial(
+            Spec,
             format=FORMAT,
             target=target.name,
             classes=classes,
             class_rows=class_rows,
             cutoff=cutoff,
             costs=costs,
-            columns=table.columns,
-            body=tallied(built.body, counted, positive),
             recipe=self._recipe(weighted=sample_weight is not None, outside_groups=group_by == ""),
             positive=positive,
             notes=(*target.notes, *notes, *own_notes, *_evidence_notes(counted, evidence)),
-            remarks=built.remarks,
-            outline=built.outline,
-            fuzzy_sets=built.fuzzy_sets,
-            summaries=summarize(built.body.network, counted),
         )
-        spellings = _rare_spellings(frame, target.rows, table, rows)
-        self.spec_ = redacted(spec, counted, spellings)
-
-        def spec_of(body: Scorecard | Network) -> Spec:
-            summaries = summarize(body.network, counted)
-            part = structs.replace(
-                spec, body=tallied(body, counted, positive), summaries=summaries, remarks=(), outline=None
-            )
-            return redacted(part, counted, spellings)
-
-        self._keep_parts(spec_of, table.columns)
+        task = Task(evidence, classes, positive, X, target.rows, class_rows)
+        self._learn(Training(task, counted, describe, _rare_spellings(frame, target.rows, table, rows)))
         self.n_features_in_ = len(frame.names)
         if frame.named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        _warn_if_nobody_is_flagged(spec, table)
         return self
+
+    def _learn(self, training: Training) -> None:
+        spec, counted = training.spec(self.build(training.task)), training.counted
+        self.spec_ = redacted(spec, counted, training.rare_spellings)
+        self._keep_parts(training.part, counted.table.columns)
+        _warn_if_nobody_is_flagged(spec, counted.table)
 
     @property
     def spec(self) -> Spec:

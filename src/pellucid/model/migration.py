@@ -37,8 +37,10 @@ def _from_1(tree: Tree) -> None:
             tree["body"] = _body(tree, tree.pop("network") | {"type": "network"}, tree.pop("line_rows", []))
     _drop_derived_remarks(tree)
     match tree:
+        case {"outline": []}:
+            del tree["outline"]
         case {"outline": list(lines)}:
-            tree["outline"] = _outline(lines) if lines else None
+            _type_outline(tree, lines)
     match tree:
         case {"recipe": {"method": "fuzzy"}}:
             tree["fuzzy_sets"] = True
@@ -103,15 +105,20 @@ def _mark_short_years(tree: Tree) -> None:
                 column["short_years"] = True
 
 
-def _outline(lines: list[Any]) -> Tree:
-    """Format 1 held a committee's summary as printed: a line for each member, and then the combiner's."""
+def _type_outline(tree: Tree, lines: list[Any]) -> None:
+    """Format 1 held a committee's summary as printed. The lines after the members' become remarks."""
     members = []
     for line in lines:
         if not (isinstance(line, str) and (found := _MEMBER.fullmatch(line))):
             break
         size = int(found["size"].replace(",", ""))
         members.append({"name": found["name"], "size": size, "dropped": bool(found["dropped"])})
-    return {"members": members, "combiner": lines[len(members) :]}
+    tree["outline"] = {"members": members, "combiner": "gp"}
+    match tree:
+        case {"recipe": {"parameters": {"combiner": combiner}}}:
+            tree["outline"]["combiner"] = combiner
+    if isinstance(remarks := tree.setdefault("remarks", []), list):
+        remarks[:0] = lines[len(members) :]
 
 
 def _typed(node: Any) -> Any:

@@ -1,6 +1,6 @@
 """The page of any network: symptoms, then syndromes level by level, each in the simplest exact form that it has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from pellucid.errors import counted
 from pellucid.network.activations import RECIPROCAL_GUARD, RECTIFIER, Piecewise
@@ -8,6 +8,7 @@ from pellucid.network.graph import Number, Unit
 from pellucid.network.ranges import ranges
 from pellucid.rules import forms
 from pellucid.rules.about import about_page
+from pellucid.rules.committee import combiner_legend, combiner_lines
 from pellucid.rules.forms import Statement, Subject
 from pellucid.rules.page import Rule, Rules
 from pellucid.rules.scale import decision, history, title
@@ -44,8 +45,9 @@ def formula_page(spec: Spec, full: bool) -> Rules:
             "This is a summary. rules(full=True), or pellucid show --full, prints every unit, and pellucid.simplify"
             " makes a network that can be read."
         )
-        lines = _outlined(spec.outline) if spec.outline else _summary(terms)
-        return Rules(title(spec), (), tuple(lines), (*history(spec), advice, decision(spec)))
+        lines = _outlined(spec.outline, spec.classes) if spec.outline else _summary(terms)
+        key = combiner_legend(spec.outline) if spec.outline else []
+        return Rules(title(spec), (), tuple(lines), (*history(spec), *key, advice, decision(spec)))
     legend = (*history(spec), *_legend(terms), decision(spec))
     return Rules(title(spec), (), tuple(_lines(terms)), legend, opening=opening(spec))
 
@@ -101,9 +103,9 @@ def _symptom(index: int, node: Number, terms: Terms) -> Statement:
     ]
 
 
-def _outlined(outline: Outline) -> Iterator[Rule]:
+def _outlined(outline: Outline, classes: Sequence[object]) -> Iterator[Rule]:
     members = (f"{m.name}: {counted(m.size, 'condition')}{', dropped' * m.dropped}" for m in outline.members)
-    return (_rule(text.split(" "), 0, "", "summary") for text in (*members, *outline.combiner))
+    return (_rule(text.split(" "), 0, "", "summary") for text in (*members, *combiner_lines(outline, classes)))
 
 
 def _summary(terms: Terms) -> Iterator[Rule]:

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from pellucid.network.activations import Piecewise, Record
 from pellucid.network.conditions import Blank, Category, Code, Condition, Ramp, Step
+from pellucid.network.formula import Formula
 from pellucid.network.graph import Network, Node, Number, Unit
 from pellucid.network.summaries import Summaries
 from pellucid.scorecard.card import Scorecard
@@ -44,10 +45,27 @@ class Member(Record, frozen=True):
 
 
 class Outline(Record, frozen=True):
-    """The summary of a committee, whose network no longer shows where one member ends and the next begins."""
+    """The summary of a committee, whose network no longer shows where one member ends and the next begins.
+
+    Variable m * n_classes + k is member m's chance of class k. The pooled chances follow as one more member's.
+    """
 
     members: tuple[Member, ...]
-    combiner: tuple[str, ...]  # its statements, in words
+    combiner: str  # its name
+    indicator: str = ""  # the kind of indicators that it learnt, if any
+    formulas: tuple[Formula, ...] = ()  # each class's indicator; of two classes, only the second's
+    pool: tuple[Formula, ...] = ()  # each class's pooled score, in the logarithms of the variables
+    weights: tuple[float, ...] = ()  # each member's in a weighted mean
+
+    def check(self, n_classes: int) -> None:
+        known = range((len(self.members) + bool(self.pool)) * n_classes)
+        if not (
+            len(self.formulas) in (0, 1 if n_classes == 2 else n_classes)
+            and len(self.pool) in (0, n_classes)
+            and len(self.weights) in (0, len(self.members))
+            and all(k in known for formula in (*self.formulas, *self.pool) for k in formula.variables)
+        ):
+            raise ValueError("the outline does not match the members and the classes")
 
 
 class Spec(Record, frozen=True):
@@ -96,6 +114,8 @@ class Spec(Record, frozen=True):
         self._check_card()
         _check_nesting(self.network)
         self.summaries.check(self.columns)
+        if self.outline:
+            self.outline.check(n_classes)
         for index, node in enumerate(self.network.nodes):
             if isinstance(node, Unit):
                 continue

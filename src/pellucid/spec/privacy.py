@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pellucid.arrays import Floats
 from pellucid.network.conditions import Category
-from pellucid.network.graph import Network, Node
+from pellucid.network.graph import Input, Network, Node
 from pellucid.network.rarity import level_rows, real_rows
 from pellucid.network.summaries import SAMPLE_ROWS, Summary
 from pellucid.scorecard.card import Scorecard
@@ -35,8 +35,24 @@ def redacted_edit(spec: Spec, before: Network) -> Spec:
     if spec.recipe.weighted:
         # A weighted share does not tell how many rows a level has, and it may have been kept only for its rule.
         for column, counts in rows.items():
-            counts[list(_named(before, column))] = 0
+            counts[list(_named(before.nodes, column))] = 0
     return _redacted(spec, rows, {})
+
+
+def redacted_columns(
+    inputs: Sequence[Input], examples: Examples, rare_spellings: Mapping[int, Collection[str]]
+) -> tuple[Column, ...]:
+    """Give the columns with no more than these inputs need, for a learner that has no Spec."""
+    rows, columns, used = real_rows(examples), list(examples.table.columns), {node.column for node in inputs}
+    for k, column in enumerate(columns):
+        if k not in used:
+            columns[k] = _unread(column)
+        elif column.kind == "category":
+            counts = level_rows(examples.table, k, rows)
+            kept = _kept_levels(column, _named(inputs, k), counts)
+            shorter = _without_spellings(_with_levels(column, kept), rare_spellings.get(k, ()))
+            columns[k] = replace(shorter, unlisted=float(np.delete(counts, kept).sum() / rows.sum()))
+    return tuple(columns)
 
 
 def relevelled(nodes: Sequence[AnyNode], old: Sequence[Column], new: Sequence[Column]) -> tuple[AnyNode, ...]:
@@ -56,10 +72,9 @@ def _redacted(spec: Spec, rows: Mapping[int, Floats], rare_spellings: Mapping[in
     columns = list(spec.columns)
     for k, column in enumerate(spec.columns):
         if k not in used:
-            # How its cells are written stays, since a review reads the training table again.
-            columns[k] = replace(column, levels=(), spellings=(), unit="", few=(), unlisted=0.0)
+            columns[k] = _unread(column)
         elif column.kind == "category" and k in summaries:
-            kept = _kept_levels(column, _named(spec.network, k), rows[k])
+            kept = _kept_levels(column, _named(spec.network.nodes, k), rows[k])
             summaries[k] = _summary_of(summaries[k], kept)
             shorter = _without_spellings(_with_levels(column, kept), rare_spellings.get(k, ()))
             lost = len(kept) < len(column.levels) or column.unlisted > 0
@@ -92,8 +107,13 @@ def _relevelled_body(spec: Spec, columns: Sequence[Column]) -> Scorecard | Netwo
     return replace(card, lines=lines, entries=entries)
 
 
-def _named(network: Network, column: int) -> set[int]:
-    tests = (node for node in network.nodes if isinstance(node, Category) and node.column == column)
+def _unread(column: Column) -> Column:
+    """How its cells are written stays, since a review reads the training table again."""
+    return replace(column, levels=(), spellings=(), unit="", few=(), unlisted=0.0)
+
+
+def _named(nodes: Sequence[Node], column: int) -> set[int]:
+    tests = (node for node in nodes if isinstance(node, Category) and node.column == column)
     return {level for node in tests for level in node.levels}
 
 

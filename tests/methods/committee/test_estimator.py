@@ -1,3 +1,4 @@
+import json
 import pickle
 import re
 import socket
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 from distributed import LocalCluster
 from oracle import Oracle
+from scipy.special import softmax
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -46,21 +48,26 @@ def plain_scores(combiner, P, y):
 
 
 @pytest.mark.parametrize("n_members", [4, 5])
-@pytest.mark.parametrize("combiner", [name for name in COMBINERS if name not in ("gp", "stacking")])
+@pytest.mark.parametrize("combiner", [name for name in COMBINERS if name not in ("gp", "log_pool", "stacking")])
 def test_fixed_combiners_give_their_textbook_answers(combiner, n_members):
     rng = np.random.default_rng(0)
     y = rng.integers(0, 3, 300)
     P = np.array([[rng.dirichlet(1 + m * np.eye(3)[k] / 2) for m in range(n_members)] for k in y])
     P[:20, 0] = 1 / 3
     examples = Examples(support_table(P), y, np.ones(300), 3)
-    network = combine(examples, "abcde"[:n_members], "xyz", Combining(combiner, "formula", Search(), None), rng).network
+    network = combine(examples, "abcde"[:n_members], Combining(combiner, "formula", Search(), None), rng).network
     assert (scoring.winners(network, examples.table) == plain_scores(combiner, P, y).argmax(axis=1)).all()
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize(
     "options",
-    [*({"combiner": name} for name in COMBINERS), {"indicator": "perceptron"}, {"indicator": "fuzzy"}],
+    [
+        *({"combiner": name} for name in COMBINERS),
+        {"indicator": "perceptron"},
+        {"indicator": "fuzzy"},
+        {"start": "random"},
+    ],
     ids=str,
 )
 def test_pellucid_members_make_one_network(options, n_classes, tmp_path):
@@ -83,7 +90,65 @@ def test_gp_recovers_what_the_mean_cannot_and_drops_the_rest():
     evolved, mean = (CommitteeClassifier(members, combiner).fit(X[:3000], y[:3000]) for combiner in ("gp", "mean"))
     assert np.abs(evolved.predict_proba(X[3000:])[:, 1] - chance[3000:]).mean() < 0.04
     assert mean.score(X[3000:], y[3000:]) < 0.6
-    assert set(re.findall(r"(\w)\[1\]", evolved.combiner_[0])) == {"a", "b"}
+    assert set(re.findall(r"(\w+)\[1\]", " ".join(evolved.combiner_))) == {"a", "b"}
+
+
+def unequal_members(seed, n_rows, n_classes):
+    """Two members each see half of the evidence, and the third is as sure as they are but knows nothing."""
+    rng = np.random.default_rng(seed)
+    evidence = rng.normal(0, 1, (n_rows, 3, n_classes))
+    truth = softmax(evidence[:, :2].sum(axis=1), axis=1)
+    y = rng.multinomial(1, truth).argmax(axis=1)
+    return Examples(support_table(softmax(evidence, axis=2)), y, np.ones(n_rows), n_classes), truth
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("combiner", ["log_pool", "gp"])
+def test_the_pool_adds_up_evidence_and_passes_over_an_idle_member(combiner, n_classes):
+    (examples, _), (fresh, truth) = unequal_members(0, 3000, n_classes), unequal_members(1, 500, n_classes)
+
+    def combined(name):
+        return combine(examples, "abc", Combining(name, "formula", Search(), None), np.random.default_rng(0))
+
+    def error(found):
+        return np.abs(scoring.probabilities(found.network, fresh.table) - truth).mean()
+
+    pooled = combined(combiner)
+    assert error(pooled) < 0.025 < error(combined("mean")) / 3
+    for k, score in enumerate(pooled.outline.pool):
+        weights = [dict(score.terms).get((m * n_classes + k,), 0) for m in range(3)]
+        assert weights == pytest.approx([1, 1, 0], abs=0.2)
+
+
+def test_the_papers_start_evolves_a_formula_of_the_members_alone():
+    model = CommitteeClassifier(QUICK, start="random", generations=20).fit(*mixed_table(0, 300))
+    assert not model.spec.outline.pool
+    assert model.combiner_[0].startswith("indicator of b = ")
+    assert "pooled" not in str(model.rules())
+    with pytest.raises(PellucidError, match="Leave out start"):
+        CommitteeClassifier(QUICK, "mean", start="random").fit(*mixed_table(0, 300))
+
+
+def test_the_file_holds_the_combiner_as_data(tmp_path):
+    model, path = CommitteeClassifier(QUICK, "log_pool").fit(*mixed_table(0, 300)), tmp_path / "model.json"
+    model.save(path)
+    assert "indicator of" not in path.read_text()
+    assert [line.text for line in pellucid.load(path).rules().lines[3:]] == list(model.combiner_)
+    tree = json.loads(path.read_text())
+    tree["outline"]["pool"][0]["terms"] = [[[99], 1.0]]
+    path.write_text(json.dumps(tree))
+    with pytest.raises(PellucidError, match="outline does not match"):
+        pellucid.load(path)
+
+
+def test_a_mixed_committee_has_no_spec_whatever_was_fitted_before():
+    X, y = mixed_table(0, 300)
+    model = CommitteeClassifier(QUICK, "mean").fit(X, y)
+    model.set_params(members=["fuzzy", LogisticRegression()]).fit(X, y)
+    assert not any(hasattr(model, name) for name in ("spec", "spec_", "n_conditions_"))
+    plain = (model.predict(X) == "b").sum()
+    assert (model.set_params(class_weight={"b": 5}).fit(X, y).predict(X) == "b").sum() > plain
+    assert model.set_params(members=QUICK).fit(X, y).n_conditions_ > 0
 
 
 def test_the_combiner_sees_held_out_outputs():

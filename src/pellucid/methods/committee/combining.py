@@ -1,22 +1,26 @@
 """Stages 2 and 3: a network from the members' supports to class scores, learnt from out-of-fold supports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from pellucid.arrays import Floats, Ints
 from pellucid.methods import fuzzy
-from pellucid.methods.committee import fixed
+from pellucid.methods.committee import fixed, log_pool
 from pellucid.methods.committee.grafting import graft, reading
+from pellucid.methods.committee.log_pool import LOGARITHM
 from pellucid.network import scoring
-from pellucid.network.activations import Activation, Piecewise, polyline
+from pellucid.network.activations import Activation
 from pellucid.network.graph import Input, Network, Node, Number, append, weighted_sum
 from pellucid.progress import track
+from pellucid.spec.model import Member, Outline
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
 from pellucid.training.calibration import calibrated, log_loss
 from pellucid.training.gp import Formula, Search, evolve_formula
+from pellucid.training.gp.algebra import renumbered
 from pellucid.training.layers import softmax_layer
 from pellucid.training.perceptron import evolve_perceptron
 
@@ -27,14 +31,11 @@ _FIXED = {
     "vote": fixed.vote,
     "borda": fixed.borda,
 }
-COMBINERS = ("gp", *_FIXED, "weighted_mean", "templates", "stacking")
+COMBINERS = ("gp", "log_pool", *_FIXED, "weighted_mean", "templates", "stacking")
 INDICATORS = ("formula", "perceptron", "fuzzy")
+STARTS = ("fitted", "random")
 MAX_VARIABLES = 30  # past this, a class's indicator sees only the supports for that class
 GP_ROWS = 4_000
-
-# Straight pieces along the logarithm. Put through softmax, it gives back indicators that are already chances.
-_BENDS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0)
-LOGARITHM = Piecewise(polyline(*((x, round(float(np.log(x)), 2)) for x in _BENDS)).knots, 100.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,13 @@ class Combining:
     indicator: str
     search: Search
     deadline: float | None
+    start: str = "fitted"
 
 
 @dataclass(frozen=True)
 class Combined:
     network: Network  # reads the table of supports
-    statements: tuple[str, ...]
+    outline: Outline  # without the sizes of the members
 
 
 def support_table(supports: Floats) -> Table:
@@ -57,22 +59,20 @@ def support_table(supports: Floats) -> Table:
     return Table(tuple(Column(str(k), "number") for k in range(len(flat))), tuple(flat), len(supports))
 
 
-def combine(
-    examples: Examples, members: Sequence[str], classes: Sequence[str], how: Combining, rng: np.random.Generator
-) -> Combined:
+def combine(examples: Examples, members: Sequence[str], how: Combining, rng: np.random.Generator) -> Combined:
     """The examples' table is that of the supports."""
     nodes: list[Node] = [Number(column) for column in examples.table.usable]
-    supports = np.arange(len(nodes)).reshape(len(members), len(classes)).tolist()
-    statements = [f"The indicators come from the members by: {how.combiner.replace('_', ' ')}."]
+    supports = np.arange(len(nodes)).reshape(len(members), examples.n_classes).tolist()
+    outline = Outline(tuple(Member(name, 0) for name in members), how.combiner)
     if how.combiner in _FIXED:
         indicators = _FIXED[how.combiner](nodes, supports)
     elif how.combiner == "weighted_mean":
         answers = _matrix(examples).reshape(len(examples), len(members), -1).argmax(axis=2)
         accuracies = np.average(answers == examples.y[:, None], axis=0, weights=examples.weights).round(3)
         indicators = fixed.weighted_mean(nodes, supports, accuracies.clip(0.001))
-        statements.append(f"Weights: {', '.join(f'{m} {a:g}' for m, a in zip(members, accuracies, strict=True))}.")
+        outline = structs.replace(outline, weights=tuple(accuracies.tolist()))
     elif how.combiner == "templates":
-        shares = np.eye(len(classes))[examples.y].T * examples.weights
+        shares = np.eye(examples.n_classes)[examples.y].T * examples.weights
         indicators = fixed.templates(
             nodes, supports, shares @ _matrix(examples) / shares.sum(1, keepdims=True).clip(1e-9)
         )
@@ -80,60 +80,87 @@ def combine(
         indicators = _chances(
             nodes, evolve_perceptron(_inputs(examples.table.usable), examples, rng, deadline=how.deadline)
         )
+    elif how.combiner == "log_pool":
+        outline = structs.replace(outline, pool=log_pool.fit(_matrix(examples), examples))
+        indicators = log_pool.append_scores(nodes, outline.pool)
+    elif how.indicator == "formula":
+        indicators, outline = _evolved(nodes, examples, outline, how, rng)
     else:
-        names = [f"{member}[{label}]" for member in members for label in classes]
-        indicators, statements = _indicators(nodes, examples, names, classes, how, rng)
-    return Combined(_calibrated(nodes, indicators, examples), tuple(statements))
+        learnt = (_learnt(one_class, columns, how, rng) for _, one_class, columns in _each_class(examples))
+        indicators = _completed(nodes, [_chances(nodes, network)[1] for network in learnt])
+        outline = structs.replace(outline, indicator=how.indicator)
+    return Combined(_calibrated(nodes, indicators, examples), outline)
 
 
-def _indicators(
-    nodes: list[Node],
-    examples: Examples,
-    names: list[str],
-    classes: Sequence[str],
-    how: Combining,
-    rng: np.random.Generator,
-) -> tuple[list[int], list[str]]:
-    """Learn each class against the rest. Of two classes, the first is one minus the second."""
-    n_classes, n_columns = len(classes), len(nodes)
-    indicators, statements = [], []
+def _each_class(examples: Examples) -> Iterator[tuple[int, Examples, list[int]]]:
+    """Give each class against the rest, with the supports that its indicator reads. Of two, only the second."""
+    n_classes, n_columns = examples.n_classes, len(examples.table.columns)
     wanted = [1] if n_classes == 2 else list(range(n_classes))
     for k in track(wanted, "Evolving indicators", len(wanted)):
-        own = list(range(k, n_columns, n_classes))
-        columns = own if n_classes == 2 or n_columns > MAX_VARIABLES else list(range(n_columns))
-        one_class = replace(examples, y=(examples.y == k).astype(np.intp), n_classes=2)
-        if how.indicator == "formula":
-            formula = _formula(one_class, columns, own, how, rng)
-            indicators.append(formula.append_to(nodes, dict(enumerate(columns))))
-            text = formula.text([names[column] for column in columns])
+        columns = range(k, n_columns, n_classes) if n_classes == 2 or n_columns > MAX_VARIABLES else range(n_columns)
+        yield k, replace(examples, y=(examples.y == k).astype(np.intp), n_classes=2), list(columns)
+
+
+def _completed(nodes: list[Node], indicators: list[int]) -> list[int]:
+    """Of two classes, the first one's indicator is one minus the second's."""
+    return indicators if len(indicators) > 1 else [append(nodes, weighted_sum([(indicators[0], -1)], 1)), *indicators]
+
+
+def _evolved(
+    nodes: list[Node], examples: Examples, outline: Outline, how: Combining, rng: np.random.Generator
+) -> tuple[list[int], Outline]:
+    X, n_supports, n_classes = _matrix(examples), len(nodes), examples.n_classes
+    sources, pool = list(range(n_supports)), log_pool.fit(X, examples) if how.start == "fitted" else ()
+    if pool:
+        scores = log_pool.append_scores(nodes, pool)
+        sources += softmax_layer(nodes, scores)
+        X = scoring.node_values(Network(tuple(nodes), ()), examples.table, sources)
+    table, formulas = support_table(X), []
+    for k, one_class, columns in _each_class(examples):
+        one_class, own = replace(one_class, table=table), list(range(k, n_supports, n_classes))
+        if pool:
+            formulas.append(_improved(one_class, [*columns, n_supports + k], own, how, rng))
         else:
-            indicators.append(_chances(nodes, _learnt(one_class, columns, how, rng))[1])
-            text = f"a {how.indicator.replace('fuzzy', 'fuzzy detector')} over the members' supports"
-        statements.append(f"indicator of {classes[k]} = {text}")
-    if n_classes == 2:
-        indicators.insert(0, append(nodes, weighted_sum([(indicators[0], -1)], 1)))
-        statements.append(f"indicator of {classes[0]} = 1 - indicator of {classes[1]}")
-    return indicators, statements
+            formulas.append(_searched(one_class, columns, [], how, rng))
+    if all(max(formula.variables, default=0) < n_supports for formula in formulas):
+        pool = ()
+    elif all(formula.size == 1 and formula.variables - {*range(n_supports)} for formula in formulas):
+        # Where no formula gains on the pool, its scores serve as they are.
+        return scores, structs.replace(outline, pool=pool)
+    indicators = [formula.append_to(nodes, dict(enumerate(sources))) for formula in formulas]
+    return _completed(nodes, indicators), structs.replace(
+        outline, indicator="formula", formulas=tuple(formulas), pool=pool
+    )
 
 
-def _formula(
+def _improved(
     examples: Examples, columns: list[int], own: list[int], how: Combining, rng: np.random.Generator
 ) -> Formula:
-    """Evolve from the members' mean, and keep the mean unless the result clearly beats it on other rows.
+    """Evolve from the pooled chance, which is the last column, from the mean of the class's own, and from the best.
 
-    Among good members the mean is hard to beat, and a search this wide always beats it on its own rows.
+    The pooled chance stays unless the result clearly beats it on other rows: a search this wide always does on its own.
     """
-    mean = Formula.linear({columns.index(column): 1 / len(own) for column in own})
+    pooled = Formula.linear({columns[-1]: 1})
     training, check = examples.split(1 / 3, rng)
     if not len(check):
-        return mean
-    training = training.capped(GP_ROWS, rng)
-    X, target = _matrix(training)[:, columns], training.y.astype(float)
-    formula = evolve_formula(np.ascontiguousarray(X), target, training.weights, rng, how.search, [mean], how.deadline)
-    X, shares = np.ascontiguousarray(_matrix(check)[:, columns]), check.weights / check.weights.sum()
-    gains = (mean.values(X) - check.y) ** 2 - (formula.values(X) - check.y) ** 2
+        return pooled
+    best = min(own, key=lambda column: training.weights @ (training.table[column] - training.y) ** 2)
+    mean = Formula.linear(dict.fromkeys(own, round(1 / len(own), 4)))
+    formula = _searched(training, columns, [pooled, mean, Formula.linear({best: 1})], how, rng)
+    X, shares = _matrix(check), check.weights / check.weights.sum()
+    gains = (pooled.values(X) - check.y) ** 2 - (formula.values(X) - check.y) ** 2
     gain = shares @ gains
-    return formula if gain > 1.64 * np.sqrt(shares**2 @ (gains - gain) ** 2) else mean
+    return formula if gain > 1.64 * np.sqrt(shares**2 @ (gains - gain) ** 2) else pooled
+
+
+def _searched(
+    examples: Examples, columns: list[int], seeds: list[Formula], how: Combining, rng: np.random.Generator
+) -> Formula:
+    """Evolve a formula of these columns."""
+    examples, places = examples.capped(GP_ROWS, rng), {column: place for place, column in enumerate(columns)}
+    X, seeds = np.ascontiguousarray(_matrix(examples)[:, columns]), [renumbered(seed, places) for seed in seeds]
+    found = evolve_formula(X, examples.y.astype(float), examples.weights, rng, how.search, seeds, how.deadline)
+    return renumbered(found, dict(enumerate(columns)))
 
 
 def _learnt(examples: Examples, columns: list[int], how: Combining, rng: np.random.Generator) -> Network:

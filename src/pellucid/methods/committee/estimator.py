@@ -5,27 +5,31 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from msgspec import structs
 
 from pellucid.arrays import Array, Floats
 from pellucid.errors import PellucidError
-from pellucid.estimators.base import Built, Estimator, Task
+from pellucid.estimators.base import Built, Estimator, Task, Training
 from pellucid.estimators.parameters import choice, generator, real, whole
-from pellucid.methods.committee.combining import COMBINERS, INDICATORS, Combining, combine, support_table
+from pellucid.methods.committee.combining import (
+    COMBINERS,
+    INDICATORS,
+    STARTS,
+    Combined,
+    Combining,
+    combine,
+    support_table,
+)
 from pellucid.methods.committee.grafting import one_network
-from pellucid.methods.committee.members import FittedSklearnMember, named_members, needs_sklearn, pool_member
+from pellucid.methods.committee.members import named_members, needs_sklearn, pool_member
+from pellucid.methods.committee.mixed import MixedCommittee
 from pellucid.methods.committee.pool import fit_pool
 from pellucid.model import Model
-from pellucid.network import scoring
-from pellucid.network.graph import Input, Network, Unit
+from pellucid.network.graph import Network
+from pellucid.rules.committee import combiner_lines
 from pellucid.scorecard.card import Scorecard
-from pellucid.spec.model import Member, Outline, Recipe, Spec
-from pellucid.spec.privacy import relevelled
-from pellucid.table.encoding import encode_table, warn_unseen
-from pellucid.table.frames import as_frame
-from pellucid.table.schema import Column, Table
+from pellucid.spec.model import Member, Recipe, Spec
+from pellucid.table.schema import Column
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import is_past
 from pellucid.training.gp import Search
@@ -47,8 +51,10 @@ class CommitteeClassifier(Estimator):
     ----------
     members : None for the default pool; a number of small evolved perceptrons; or a list of Pellucid estimators,
         names of methods, "perceptron", scikit-learn classifiers, or (name, classifier) pairs.
-    combiner : "gp", "mean", "maximum", "median", "vote", "borda", "weighted_mean", "templates" or "stacking".
+    combiner : "gp", "log_pool", "mean", "maximum", "median", "vote", "borda", "weighted_mean", "templates" or
+        "stacking".
     indicator : with "gp", what each class's indicator is: an evolved "formula", a "perceptron" or a "fuzzy" detector.
+    start : of the formula's search: "fitted", from the log pool, the mean and the best member; or the paper's "random".
     population, generations : of the genetic programming.
     n_folds : the combiner learns from the members' outputs on this many held-out folds.
     time_limit : seconds after which no more work is begun, and the best committee so far is returned.
@@ -63,6 +69,7 @@ class CommitteeClassifier(Estimator):
     """
 
     _method = "committee"
+    _mixed: MixedCommittee | None = None
 
     def __init__(
         self,
@@ -70,6 +77,7 @@ class CommitteeClassifier(Estimator):
         combiner: str = "gp",
         *,
         indicator: str = "formula",
+        start: str = "fitted",
         population: int = 100,
         generations: int = 200,
         n_folds: int = 3,
@@ -83,6 +91,7 @@ class CommitteeClassifier(Estimator):
         self.members = members
         self.combiner = combiner
         self.indicator = indicator
+        self.start = start
         self.population = population
         self.generations = generations
         self.n_folds = n_folds
@@ -94,30 +103,43 @@ class CommitteeClassifier(Estimator):
         self.random_state = random_state
 
     def build(self, task: Task) -> Built:
-        how, rng = self._combining(), generator(self.random_state)
-        named = named_members(self.members, how.deadline)
-        self._sklearn_names = [name for name, member in named.items() if needs_sklearn(member)]
-        examples = task.examples if self._sklearn_names else task.examples.capped(MAX_ROWS, rng)
+        how = self._combining()
+        combined = self._fit_stages(task, how)
+        fitted, n_named = self._fitted, len(named_members(self.members, None))
+        used = {column // len(task.classes) for column in combined.network.columns}
+        sized = (Member(name, body.size, m not in used) for m, (name, body) in enumerate(fitted.items()))
+        late = f"The time limit was reached, with {len(fitted)} of {n_named} members fitted."
+        return Built(
+            one_network([body.network for body in fitted.values()], combined.network),
+            (late,) if is_past(how.deadline) else (),
+            structs.replace(combined.outline, members=tuple(sized)),
+        )
+
+    def _learn(self, training: Training) -> None:
+        self._mixed = None
+        if not self._sklearn_names():
+            super()._learn(training)
+            return
+        self.__dict__.pop("spec_", None)
+        combined = self._fit_stages(training.task, self._combining())
+        self._mixed = MixedCommittee.of(self._fitted, combined.network, training)
+        self._keep_parts(training.part, self._mixed.columns)
+
+    def _sklearn_names(self) -> list[str]:
+        return [name for name, member in named_members(self.members, None).items() if needs_sklearn(member)]
+
+    def _fit_stages(self, task: Task, how: Combining) -> Combined:
+        named, rng = named_members(self.members, how.deadline), generator(self.random_state)
+        examples = task.examples if self._sklearn_names() else task.examples.capped(MAX_ROWS, rng)
         members = [pool_member(name, member, task, examples) for name, member in named.items()]
         pool = fit_pool(members, examples, whole("n_folds", self.n_folds, 2, 20), rng, self.n_jobs, how.deadline)
         held_out = replace(examples.take(pool.rows), table=support_table(pool.supports))
         names = [member.name for member in pool.members]
         with one_blas_thread():
-            combined = combine(held_out, names, [str(label) for label in task.classes], how, rng)
+            combined = combine(held_out, names, how, rng)
         self._fitted, self._combiner = dict(zip(names, pool.fitted, strict=True)), combined.network
-        networks = [fitted.network if isinstance(fitted, Scorecard) else fitted for fitted in pool.fitted]
-        self.combiner_ = combined.statements
-        if self._sklearn_names:
-            # The Spec then keeps only the classes, and the members' inputs so that it can read a table for them.
-            inputs = dict.fromkeys(node for fitted in networks for node in _inputs(fitted))
-            return Built(Network((Unit(()), *inputs), (0,) * len(task.classes)))
-        used = {names[column // len(task.classes)] for column in combined.network.columns}
-        sized = (Member(name, network.size, name not in used) for name, network in self._fitted.items())
-        outline = Outline(tuple(sized), tuple(combined.statements))
-        remarks = ["member[class] is that member's chance of the class. The chances rise with the indicators."]
-        if is_past(how.deadline):
-            remarks.append(f"The time limit was reached, with {len(names)} of {len(named)} members fitted.")
-        return Built(one_network(networks, combined.network), tuple(remarks), outline)
+        self.combiner_ = tuple(combiner_lines(combined.outline, task.classes))
+        return combined
 
     def _combining(self) -> Combining:
         limit = None if self.time_limit is None else real("time_limit", self.time_limit, 0)
@@ -127,74 +149,42 @@ class CommitteeClassifier(Estimator):
         )
         if indicator != "formula" and combiner != "gp":
             raise PellucidError(f"The combiner {combiner!r} learns no indicators. Leave out combiner or indicator.")
+        start = choice("start", self.start, STARTS)
+        if start != "fitted" and (combiner, indicator) != ("gp", "formula"):
+            raise PellucidError("Only the search for a formula has a start. Leave out start.")
         search = Search(
             population=whole("population", self.population, 4), generations=whole("generations", self.generations, 1)
         )
-        return Combining(combiner, indicator, search, None if limit is None else time.time() + limit)
+        return Combining(combiner, indicator, search, None if limit is None else time.time() + limit, start)
 
     def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
-        recipe = Recipe("member", {}, replayable=False, weighted=self.spec_.recipe.weighted)
+        def member(body: Scorecard | Network) -> Model:
+            spec = spec_of(body)
+            recipe = Recipe("member", {}, replayable=False, weighted=spec.recipe.weighted)
+            return Model(structs.replace(spec, recipe=recipe))
+
         self.members_ = {
-            name: Model(structs.replace(spec_of(fitted), recipe=recipe))
-            if isinstance(fitted, Network | Scorecard)
-            else fitted.estimator
+            name: member(fitted) if isinstance(fitted, Network | Scorecard) else fitted.estimator
             for name, fitted in self._fitted.items()
         }
-        # Only a committee that is not one network asks its members when it predicts.
-        asked = self._fitted if self._sklearn_names else {}
-        self._fitted = {name: _relevelled(fitted, columns, self.spec_.columns) for name, fitted in asked.items()}
+        del self._fitted
 
     @property
     def spec(self) -> Spec:
-        spec = super().spec
-        if self._sklearn_names:
+        if self._mixed:
             raise NotOneNetworkError(
-                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._sklearn_names)} "
+                f"This committee offers only predict, predict_proba and pickle: {', '.join(self._sklearn_names())} "
                 "cannot be written as a network, which printing, saving, explaining and exporting need. "
                 "Use Pellucid members."
             )
-        return spec
+        return super().spec
 
     @property
     def classes_(self) -> Array:
-        return Model(super().spec).classes_
+        return self._mixed.combiner.classes_ if self._mixed else super().classes_
 
     def predict_proba(self, X: Any) -> Floats:
-        if not getattr(self, "_sklearn_names", None):
-            return super().predict_proba(X)
-        return scoring.probabilities(self._combiner, self._supports(X))
+        return self._mixed.predict_proba(X) if self._mixed else super().predict_proba(X)
 
     def predict(self, X: Any) -> Array:
-        if not getattr(self, "_sklearn_names", None):
-            return super().predict(X)
-        handicaps = [lead * self.spec_.network.scale / self._combiner.scale for lead in self.spec_.handicaps]
-        return self.classes_[scoring.winners(self._combiner, self._supports(X), handicaps)]
-
-    def _supports(self, X: Any) -> Table:
-        frame = as_frame(X)
-        table = encode_table(frame, self.spec_.columns, self.spec_.network.columns)
-        warn_unseen(table.unseen, table.n_rows)
-        if hasattr(X, "columns") and set(names := getattr(self, "feature_names_in_", [None])) <= set(frame.names):
-            X = X.select(list(names)) if isinstance(X, pa.Table) else X[list(names)]
-
-        def supports(fitted: Network | FittedSklearnMember) -> Floats:
-            if isinstance(fitted, Network):
-                return scoring.probabilities(fitted, table)
-            return fitted.supports(fitted.encoding.matrix(table) if fitted.encoding else X)
-
-        return support_table(np.stack([supports(fitted) for fitted in self._fitted.values()], axis=1))
-
-
-def _inputs(fitted: Network | FittedSklearnMember) -> list[Input]:
-    if isinstance(fitted, Network):
-        return [node for node in fitted.nodes if not isinstance(node, Unit)]
-    return fitted.encoding.inputs if fitted.encoding else []
-
-
-def _relevelled(fitted: Scorecard | Network | FittedSklearnMember, old: Sequence[Column], new: Sequence[Column]) -> Any:
-    if isinstance(fitted, Network | Scorecard):
-        fitted = fitted.network
-        return structs.replace(fitted, nodes=relevelled(fitted.nodes, old, new))
-    if not fitted.encoding:
-        return fitted
-    return replace(fitted, encoding=replace(fitted.encoding, inputs=list(relevelled(_inputs(fitted), old, new))))
+        return self._mixed.predict(X) if self._mixed else super().predict(X)

@@ -112,12 +112,12 @@ def _rows_of(X: Any, rows: Ints) -> Any:
 def named_members(members: Any, deadline: float | None) -> dict[str, Any]:
     """Give each member, by a name of its own, as a builder of networks or as an estimator."""
     if members is None:
-        # They err in different ways: sharp and additive, sharp and joint, smooth, and smooth but freer.
+        # They err in different ways: a page of rules is sharp, and a dense net is freer the weaker its ridge.
         pairs: list[tuple[str, Any]] = [
             ("rules", estimator_for("rulenet", max_conditions=40, max_depth=4)),
-            _named("lattice", deadline),
             ("smooth", partial(train_dense, l2=6.0)),
             ("supple", partial(train_dense, l2=2.0)),
+            ("loose", partial(train_dense, l2=0.7)),
         ]
     elif isinstance(members, Integral):
         pairs = [_named("perceptron", deadline)] * whole("members", members, 1, MAX_MEMBERS)

@@ -1,8 +1,21 @@
 """Turns a program into a simplified formula."""
 
+from collections.abc import Mapping
+
 from pellucid.network.activations import RECIPROCAL_GUARD
-from pellucid.training.gp.formula import Factor, Formula, Product, Program, Reciprocal, factor_order
-from pellucid.training.gp.kernels import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
+from pellucid.network.formula import (
+    ADD,
+    CONSTANT,
+    DIVIDE,
+    MULTIPLY,
+    SUBTRACT,
+    Factor,
+    Formula,
+    Product,
+    Program,
+    Reciprocal,
+    factor_order,
+)
 
 MAX_TERMS = 64  # longer sums are neither made by multiplying out nor refitted
 DIGITS = 4
@@ -30,6 +43,11 @@ def simplified(program: Program, expand: bool = False) -> Formula:
 def shortened(formula: Formula) -> Formula:
     """Round every constant, and simplify again where that makes terms vanish or match."""
     return _rounded(simplified(_rounded(formula).program()))
+
+
+def renumbered(formula: Formula, variables: Mapping[int, int]) -> Formula:
+    """Put variables[k] in place of each variable k."""
+    return simplified([(code if code < 0 else variables[code], constant) for code, constant in formula.program()])
 
 
 def _rounded(formula: Formula) -> Formula:

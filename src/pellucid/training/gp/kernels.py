@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pellucid.arrays import Floats
 from pellucid.jit import njit
 from pellucid.network.activations import RECIPROCAL_GUARD
+from pellucid.network.formula import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
 
-CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
 GENE = np.dtype([("code", np.int32), ("constant", np.float32)])
 BLOCK = 512  # rows; the stack of a block stays in the fastest cache
 PADDING = 32  # rows are padded to a multiple of this, so that vector loops have no remainder

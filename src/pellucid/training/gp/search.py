@@ -7,11 +7,11 @@ import numpy as np
 
 from pellucid.arrays import Floats
 from pellucid.errors import PellucidError
+from pellucid.network.formula import ADD, CONSTANT, SUBTRACT, Formula, Program
 from pellucid.training.genetic import is_past
 from pellucid.training.gp import kernels
 from pellucid.training.gp.algebra import MAX_TERMS, shortened, simplified
-from pellucid.training.gp.formula import Formula, Program
-from pellucid.training.gp.kernels import ADD, CONSTANT, GENE, Population, Problem
+from pellucid.training.gp.kernels import GENE, Population, Problem
 from pellucid.training.population import aligned
 
 MAX_NODES = 255
@@ -138,7 +138,7 @@ def _founders(problem: Problem, rng: np.random.Generator, search: Search, seeds:
         program = seeds[index] if index < len(seeds) else grow(min(2 + index % 3, search.max_depth), index % 2 * 0.3)
         while not admit(index, program):
             # An unsafe division or too high a degree is mended by turning an operator into a sum.
-            operators = [node for node, (code, _) in enumerate(program) if code < kernels.SUBTRACT]
+            operators = [node for node, (code, _) in enumerate(program) if code < SUBTRACT]
             node = operators[int(rng.random() * len(operators))] if operators else None
             program = grow(0, 0) if node is None else [*program[:node], (ADD, 0.0), *program[node + 1 :]]
     return trees

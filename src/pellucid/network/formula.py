@@ -1,30 +1,31 @@
 """A formula is a bias plus a weighted sum of products, whose factors are variables, formulas and reciprocals."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import groupby
 from typing import TypeAlias
 
 import numpy as np
 
 from pellucid.arrays import Floats
-from pellucid.network.activations import RECIPROCAL_GUARD
+from pellucid.network.activations import RECIPROCAL_GUARD, Record
 from pellucid.network.graph import Node, Unit, append, weighted_sum
-from pellucid.training.gp.kernels import ADD, CONSTANT, DIVIDE, MULTIPLY, SUBTRACT
+
+CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5  # in a program, any other code is a variable
 
 Factor: TypeAlias = "int | Formula | Reciprocal"
 Product: TypeAlias = tuple[Factor, ...]
 Program: TypeAlias = list[tuple[int, float]]  # (code, constant) in postfix order
 
 
-@dataclass(frozen=True)
-class Reciprocal:
+class Reciprocal(Record, frozen=True, tag="reciprocal"):
     """1 / divisor, or 0 where the divisor is within RECIPROCAL_GUARD of 0."""
 
     divisor: "Formula"
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Record, frozen=True, tag="formula"):
+    """A bias, and terms that are each a list of factors with its weight. A number among them is a variable."""
+
     terms: tuple[tuple[Product, float], ...] = ()
     bias: float = 0.0
 
@@ -46,6 +47,12 @@ class Formula:
     def size(self) -> int:
         """The number of nodes in its tree."""
         return len(self.program())
+
+    @property
+    def variables(self) -> set[int]:
+        factors = (factor for product, _ in self.terms for factor in product)
+        inner = (factor.divisor if isinstance(factor, Reciprocal) else factor for factor in factors)
+        return {k for part in inner for k in ([part] if isinstance(part, int) else part.variables)}
 
     def values(self, X: Floats) -> Floats:
         """Its value for each row of X, of shape (n_rows, n_variables)."""
@@ -100,12 +107,14 @@ def _number(value: float) -> str:
 
 def _product_text(product: Product, weight: float, names: Sequence[str]) -> str:
     text = _number(weight)
-    for factor in product:
+    for factor, repeats in groupby(product):
         inner = factor.divisor if isinstance(factor, Reciprocal) else factor
         operand = names[inner] if isinstance(inner, int) else inner.text(names)
         if isinstance(inner, Formula) and inner.size > 1:
             operand = f"({operand})"
         text += f" {'/' if isinstance(factor, Reciprocal) else '*'} {operand}"
+        if (power := len(list(repeats))) > 1:
+            text += f"^{power}"
     return text.removeprefix("1 * ")
 
 
