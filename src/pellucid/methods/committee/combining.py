@@ -36,6 +36,7 @@ INDICATORS = ("formula", "perceptron", "fuzzy")
 STARTS = ("fitted", "random")
 MAX_VARIABLES = 30  # past this, a class's indicator sees only the supports for that class
 GP_ROWS = 4_000
+LEAST_VARIANCE = 0.01  # of a pooled chance that the search may use, as a share of the labels'
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,11 @@ def _improved(
         return pooled
     best = min(own, key=lambda column: training.weights @ (training.table[column] - training.y) ** 2)
     mean = Formula.linear(dict.fromkeys(own, round(1 / len(own), 4)))
-    formula = _searched(training, columns, [pooled, mean, Formula.linear({best: 1})], how, rng)
+    seeds = [pooled, mean, Formula.linear({best: 1})]
+    if training.table[columns[-1]].var() < LEAST_VARIANCE * training.y.var():
+        # The search would take so flat a chance for a constant, and keep all its members for nothing.
+        columns, seeds = columns[:-1], seeds[1:]
+    formula = _searched(training, columns, seeds, how, rng)
     X, shares = _matrix(check), check.weights / check.weights.sum()
     gains = (pooled.values(X) - check.y) ** 2 - (formula.values(X) - check.y) ** 2
     gain = shares @ gains
