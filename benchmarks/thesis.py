@@ -1,4 +1,4 @@
-"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the tables of docs/guide/lattice.md.
+"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the tables of docs/papers/000-lattice-networks.md.
 
 usage: thesis.py [depth] [purity] [selection] [starts] [peers] [defaults]      (all of them if none is named)
 """
@@ -30,6 +30,7 @@ DEPTHS = (2, 3, 4, 5)
 KINDS = {"conjunctive": "f_measure", "disjunctive": "purity"}  # each with the measure that the thesis settles on
 # The thesis's choices. The numbers are lost from its text, and are ours.
 THESIS = {
+    "neurons": "free",
     "depth": 3,
     "layout": "ancestors",
     "n_concepts": 15,

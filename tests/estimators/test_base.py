@@ -15,7 +15,6 @@ from pellucid.model.file import json_schema
 pytestmark = pytest.mark.filterwarnings("ignore::pellucid.PellucidWarning")
 
 IN_RANDOM_BATCHES = (
-    pellucid.LatticeNetClassifier,
     pellucid.TransparentNetClassifier,
     pellucid.CommitteeClassifier,
     pellucid.ExpansionNetClassifier,

@@ -124,7 +124,7 @@ def test_repeated_people_are_not_new_ones(estimator):
 def test_concepts_show_true_counts(estimator):
     X, _ = visits()
     page = str(clone(estimator).fit(X, X.a + X.b > 0).rules(full=True))
-    counts = [int(count) for count in re.findall(r"(\d+) rows, \d+%", page)]
+    counts = [int(count) for count in re.findall(r"(\d+)(?: rows,)? +\d+%", page)]
     assert max(counts) > 150
     assert not any(count % 4 for count in counts)
 

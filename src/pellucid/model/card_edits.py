@@ -28,9 +28,14 @@ def card_of(spec: Spec) -> Scorecard:
     raise PellucidError("Only a rule network has a card of points. For other networks, use pellucid.simplify.")
 
 
+def _as_blocks(spec: Spec) -> Scorecard:
+    """Edits work on blocks, so their result is no list of concepts."""
+    return replace(card_of(spec), concepts="")
+
+
 def without_lines(spec: Spec, lines: Sequence[int]) -> Spec:
     """Drop lines, counted from 1, with those under them."""
-    smaller = card = card_of(spec)
+    smaller = card = _as_blocks(spec)
     for line in lines:
         if line not in range(1, len(card.lines) + 1):
             raise PellucidError(f"The page has lines 1 to {len(card.lines)}, not counting the start; got {line!r}.")
@@ -41,7 +46,7 @@ def without_lines(spec: Spec, lines: Sequence[int]) -> Spec:
 
 def with_card(spec: Spec, table: Any) -> tuple[Spec, bool]:
     """Give the model that an edited card describes, and tell whether more than its words has changed."""
-    card = card_of(spec)
+    card = _as_blocks(spec)
     edited, summaries = read_card(spec, card, table), {summary.column: summary for summary in spec.summaries.columns}
     new = editing.rewritten(card, edited.start, edited.blocks, edited.columns, summaries)
     for index, summary in summaries.items():
@@ -75,7 +80,7 @@ def refitted(spec: Spec, examples: Examples) -> Spec:
     from pellucid.threads import one_blas_thread
     from pellucid.training.card_points import with_points
 
-    card = card_of(spec)
+    card = _as_blocks(spec)
     idle = {card.paths[line] for line in only_parents(card, spec.columns)}
     with one_blas_thread():
         fitted = with_points(card.paths, examples, pointing_of(spec), keep=True, idle=idle)

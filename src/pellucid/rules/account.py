@@ -10,11 +10,13 @@ from pellucid.rules import wording
 from pellucid.rules.card import points_text, row_text, when
 from pellucid.rules.cells import label_of
 from pellucid.rules.changes import Change, smallest_change, value_text
+from pellucid.rules.concepts import concept_text
 from pellucid.rules.page import NarrowRules, Rule
 from pellucid.rules.reasons import NOT_ADDITIVE, Explainer
 from pellucid.rules.scale import decision
 from pellucid.scorecard.blocks import blocks_of
 from pellucid.scorecard.card import Scorecard
+from pellucid.scorecard.concepts import concepts_of
 from pellucid.spec import Spec
 from pellucid.table.schema import Label, Table
 
@@ -71,7 +73,16 @@ def _applied(spec: Spec, card: Scorecard, row: Table) -> tuple[tuple[str, ...], 
         return Rule(text, depth, (value, words, *(points_text(own[k], card) for k in spec.scored)), data)
 
     lines = [rule("Start", 0, "", "", "", card.start)]
-    for block in blocks_of(card, spec.columns):
+    if card.concepts:
+        start, *concepts = concepts_of(card, spec.class_rows)
+        lines = [rule("Start", 0, "", "", "", start.points)]
+        for concept in (c for c in concepts if shares[c.line] == (card.concepts == "conjunctive")):
+            read = {
+                spec.columns[t.column].name: value_text(row[t.column][0], spec.columns[t.column]) for t in concept.tests
+            }
+            names, values = ", ".join(read), ", ".join(read.values())
+            lines.append(rule(names, 0, names, values, concept_text(spec, card, concept), concept.points))
+    for block in () if card.concepts else blocks_of(card, spec.columns):
         if block.parent is None or shares[block.parent]:
             column, own = spec.columns[block.column], points[list(block.lines)].sum(axis=0).tolist()
             text = f"{label_of(column)}, as {when(spec, block)}" if block.guard else label_of(column)

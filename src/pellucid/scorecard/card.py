@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from msgspec.structs import replace
 
 from pellucid.network.activations import Record
-from pellucid.network.conditions import Blank, Category, Code, Condition
+from pellucid.network.conditions import Blank, Category, Code, Condition, Step
 from pellucid.network.graph import Network, Node, Unit, weighted_sum
 
 POINTS_TO_DOUBLE = 20
@@ -62,6 +62,7 @@ class Scorecard(Record, frozen=True, dict=True, tag="scorecard"):
     base_odds: float = 1.0  # those by which the user stated the scale
     max_points: int | None = None  # of a bedside score
     totals: tuple[float, ...] = ()  # with two classes, about the least and the most in training
+    concepts: Literal["", "conjunctive", "disjunctive"] = ""  # where each line with points is read as a formal concept
 
     def __post_init__(self) -> None:
         if not 1e-6 <= self.points_to_double <= 1e9 or not 0 < self.base_odds < 1e100:
@@ -78,6 +79,8 @@ class Scorecard(Record, frozen=True, dict=True, tag="scorecard"):
                 raise ValueError("a count of rows is negative, too large, or not one for each class")
         if len(self.totals) not in (0, 2) or not all(0 <= line.share <= 1 for line in self.lines):
             raise ValueError("the totals or a line's share are out of range")
+        if self.concepts and not all(_is_attribute(line.condition, self.concepts) for line in self.lines):
+            raise ValueError("a concept has a condition that is no attribute")
         if not all(entry.parent is None or 0 <= entry.parent < len(self.lines) for entry in self.entries):
             raise ValueError("a row of the card stands under no line")
 
@@ -90,6 +93,8 @@ class Scorecard(Record, frozen=True, dict=True, tag="scorecard"):
 
     @cached_property
     def size(self) -> int:
+        if self.concepts:  # each is printed whole
+            return sum(len(path) for path, line in zip(self.paths, self.lines, strict=True) if any(line.points))
         return size(self.paths)
 
     @cached_property
@@ -146,6 +151,12 @@ class Scorecard(Record, frozen=True, dict=True, tag="scorecard"):
             if (guard := self.guard(entry.parent), entry.column) in blocks
         )
         return replace(self, lines=ordered, entries=entries)
+
+
+def _is_attribute(test: Condition, kind: str) -> bool:
+    if isinstance(test, Step | Category):
+        return test.blank == (kind == "disjunctive") and not getattr(test, "special", ())
+    return isinstance(test, Blank)
 
 
 def size(paths: Iterable[Path]) -> int:

@@ -101,6 +101,16 @@ def with_points(
     return replace(card, base_odds=how.base_odds).with_lines(design.lines(whole, fit, how))
 
 
+def rounded_card(paths: Sequence[Path], fit: Regression, positive: int | None) -> Scorecard:
+    """Give the card of a fit that has a term for each of these paths. Blanks get no points of their own."""
+    points = _towards(fit.weights * POINTS_TO_DOUBLE / math.log(2), positive)
+    whole = points.round()
+    scored = {path: own for path, own in zip(paths, whole.T[1:], strict=True) if own.any()}
+    needed, zero = (path[:k] for path in scored for k in range(1, len(path) + 1)), np.zeros(len(whole))
+    lines = {path: Line(path[-1], _by_class(scored.get(path, zero), positive)) for path in needed}
+    return Scorecard(_by_class(fit.start_for(points, whole).round(), positive)).with_lines(lines)
+
+
 class _Design:
     """The terms of the regression, and their shares of each row. Term 0 is the start."""
 

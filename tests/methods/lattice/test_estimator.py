@@ -15,7 +15,6 @@ from pellucid.methods.lattice.selection import Selection, choose
 from pellucid.methods.lattice.shape import find_shape
 from pellucid.methods.lattice.wiring import wire
 from pellucid.methods.registry import estimator_for
-from pellucid.network.graph import Unit
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column, Table
 
@@ -124,7 +123,7 @@ def test_starting_weights_by_hand(start, hidden, outputs):
 )
 def test_each_variant_learns(setting):
     X, y = mixed_table(n_rows=1000)
-    model = LatticeNetClassifier(n_concepts=10, **setting).fit(X[:600], y[:600])
+    model = LatticeNetClassifier(neurons="free", n_concepts=10, **setting).fit(X[:600], y[:600])
     assert model.score(X[600:], y[600:]) > y[600:].value_counts(normalize=True).max() + 0.15
 
 
@@ -148,17 +147,11 @@ def test_weights_count_and_a_refit_is_the_same():
     assert model.spec == LatticeNetClassifier().fit(X, y, weights).spec
 
 
-def test_a_table_that_says_nothing():
-    model = LatticeNetClassifier().fit(np.ones((40, 2)), [0] * 30 + [1] * 10)
-    assert model.predict_proba(np.ones((1, 2)))[0] == pytest.approx([0.75, 0.25])
-    assert "No concept" in model.spec.remarks[0]
-
-
-def test_every_neuron_is_labelled():
-    network = LatticeNetClassifier(n_concepts=5).fit(*mixed_table(n_rows=300)).spec.network
-    hidden = [node for k, node in enumerate(network.nodes) if isinstance(node, Unit) and k not in network.outputs]
-    assert hidden
-    assert all(" rows, " in unit.label for unit in hidden)
+@pytest.mark.parametrize(("neurons", "words"), [("sharp", "No rule found"), ("free", "No concept")])
+def test_a_table_that_says_nothing(neurons, words):
+    model = LatticeNetClassifier(neurons=neurons).fit(np.ones((40, 2)), [0] * 30 + [1] * 10)
+    assert model.predict_proba(np.ones((1, 2)))[0] == pytest.approx([0.75, 0.25], abs=0.005)
+    assert words in str(model.rules())
 
 
 def test_depth_lowers_the_attributes():

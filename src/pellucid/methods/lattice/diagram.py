@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, groupby, pairwise
 from math import ceil, comb
 from typing import Literal
 
@@ -12,13 +13,15 @@ from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.fca.bitsets import Incidence, unpack
 from pellucid.fca.concepts import Concepts, mine
 from pellucid.methods.lattice.counting import ClassCounter
-from pellucid.network.conditions import Condition
+from pellucid.network.conditions import Condition, Step
 from pellucid.rules.wording import condition_text
+from pellucid.scorecard.card import Path
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column
 from pellucid.training.scaling import attributes, implies, truth_table
 
 KINDS = ("conjunctive", "disjunctive")
+SCALINGS = ("threshold", "nominal")
 SEARCH_ROWS = 5_000  # concepts are mined and chosen on a sample of about this size
 MAX_GENERATORS = 120_000  # sets of at most k attributes; this bounds the concepts, and so time and memory
 MAX_LEVEL = 8
@@ -33,6 +36,7 @@ class Scope:
     max_cuts: int
     negations: bool
     min_support: float  # a share of the rows' weight
+    scaling: str = "threshold"
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,16 @@ class Diagram:
 
     examples: Examples
     conjunctive: bool
-    inputs: list[Condition]
+    attributes: list[Path]  # each is one condition, or the two ends of a band
     truth: Bools  # (n_rows, n_inputs)
     concepts: Concepts
     extents: Array  # packed, a row for each concept
     counts: Floats  # (n_concepts, n_classes)
+
+    @cached_property
+    def inputs(self) -> list[Condition]:
+        """The last condition of each attribute."""
+        return [tests[-1] for tests in self.attributes]
 
     @cached_property
     def intents(self) -> Bools:
@@ -73,16 +82,25 @@ class Diagram:
 
     def essentials(self, concept: int) -> list[int]:
         """The intent without what goes without saying, such as "over 20" beside "over 30" in a conjunction."""
-        intent = {int(m): self.inputs[m] for m in np.flatnonzero(self.intents[concept])}
-        return [
+        intent = np.flatnonzero(self.intents[concept]).tolist()
+        tests = {m: self.inputs[m] for m in intent if len(self.attributes[m]) == 1}
+        idle = {
             m
-            for m, node in intent.items()
-            if not any(implies(other, node) if self.conjunctive else implies(node, other) for other in intent.values())
-        ]
+            for m, node in tests.items()
+            if any(implies(other, node) if self.conjunctive else implies(node, other) for other in tests.values())
+        }
+        return [m for m in intent if m not in idle]
+
+    def generator(self, concept: int) -> tuple[int, ...]:
+        """The fewest attributes that give the extent, with as few negations as may be."""
+        extent, join = self.extent(concept), np.all if self.conjunctive else np.any
+        plain_first = sorted(self.essentials(concept), key=lambda m: getattr(self.inputs[m], "negated", False))
+        sets = combinations(plain_first, int(self.concepts.levels[concept]))
+        return next(tuple(sorted(found)) for found in sets if (join(self.truth[:, found], axis=1) == extent).all())
 
     def text(self, concept: int) -> str:
-        conditions = (self.inputs[m] for m in self.essentials(concept))
-        return concept_text(conditions, self.examples.table.columns, self.conjunctive)
+        parts = (concept_text(self.attributes[m], self.examples.table.columns, True) for m in self.generator(concept))
+        return (" AND " if self.conjunctive else " OR ").join(parts)
 
     def tally(self, concept: int, k: int, classes: tuple[object, ...]) -> str:
         """Say how large the extent is, and how much of it has class k."""
@@ -105,11 +123,25 @@ def attribute_limit(level: int, wanted: int) -> int:
     return wanted
 
 
+def _scaled(examples: Examples, scope: Scope, limit: int) -> list[Path]:
+    if scope.scaling == "threshold":
+        return [(test,) for test in attributes(examples, limit, scope.max_cuts, scope.negations)]
+    # Nominal scaling gives a row one attribute of each column. One cut makes two bands, so half as many are asked for.
+    found: list[Path] = []
+    for column, group in groupby(attributes(examples, max(limit // 2, 1), scope.max_cuts, False), lambda t: t.column):
+        tests = list(group)
+        if cuts := sorted(test.cut for test in tests if isinstance(test, Step)):
+            bands = ((Step(column, low), Step(column, high, above=False)) for low, high in pairwise(cuts))
+            found += [(Step(column, cuts[0], above=False),), *bands, (Step(column, cuts[-1]),)]
+        found += [(test,) for test in tests if not isinstance(test, Step)]
+    return found
+
+
 def mine_diagram(examples: Examples, scope: Scope, level: int, min_weight: float = 0.0) -> Diagram:
     """Scale the rows, and mine the concepts that at most `level` attributes generate."""
-    inputs = attributes(examples, attribute_limit(level, scope.max_attributes), scope.max_cuts, scope.negations)
+    inputs = _scaled(examples, scope, attribute_limit(level, scope.max_attributes))
     examples = examples.take(examples.y.argsort(kind="stable"))  # for ClassCounter
-    truth = truth_table(inputs, examples.table)
+    truth = np.logical_and(*(truth_table([tests[end] for tests in inputs], examples.table) for end in (0, -1)))
     conjunctive = scope.kind == "conjunctive"
     least = max(scope.min_support * examples.weights.sum(), min_weight) * (1 - 1e-9)
     # The miner counts rows, so it gets the fewest rows that could weigh enough.

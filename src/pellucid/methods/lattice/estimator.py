@@ -6,41 +6,59 @@ from typing import Any
 
 import numpy as np
 
+from pellucid.errors import PellucidError
 from pellucid.estimators.base import Built, Task
 from pellucid.estimators.parameters import choice, generator, real, whole
 from pellucid.methods.lattice.base import ConceptEstimator, sample_remarks
-from pellucid.methods.lattice.diagram import MAX_LEVEL, search_sample
+from pellucid.methods.lattice.diagram import MAX_LEVEL, SCALINGS, Scope, mine_diagram, search_sample
+from pellucid.methods.lattice.search import Search
 from pellucid.methods.lattice.selection import ALGORITHMS, MEASURES, Selection
-from pellucid.methods.lattice.shape import LAYOUTS, find_shape
+from pellucid.methods.lattice.shape import LAYOUTS, Shape, find_shape
+from pellucid.methods.lattice.sharp import concept_card
 from pellucid.methods.lattice.wiring import ACTIVATIONS, STARTS, wire
 from pellucid.network.graph import Network
 from pellucid.table.examples import Examples
+from pellucid.threads import one_blas_thread
 from pellucid.training.trainer import LEARNING_RATES, Schedule, Trained, train
 
 MAX_CONCEPTS = 500
 TRAINING_ROWS = 20_000
+NEURONS = ("auto", "sharp", "free")
+_FREE_ONLY = (
+    *("layout", "selection", "measure", "reweighting_rate", "min_stability", "activation", "start", "optimizer"),
+    *("learning_rate", "batch_size", "max_epochs", "l2", "validation_fraction", "patience"),
+)
 
 
 class LatticeNetClassifier(ConceptEstimator):
-    """A sparse network whose neurons are formal concepts, joined as in their lattice.
+    """A sparse network whose neurons are formal concepts. It prints as one rule with points for each.
 
     Concepts are found on at most about 5,000 rows, and weights are trained on at most about 20,000.
 
     Parameters
     ----------
     kind : "conjunctive" concepts join attributes by AND, "disjunctive" ones by OR.
-    depth : the most attributes that generate a concept. "auto" goes deeper while the last level's purity rises.
-    layout : "ancestors" chooses concepts on the last level and adds their ancestors; "deep" chooses on every level;
-        "flat" chooses among all levels for one hidden layer.
-    n_concepts : how many are chosen; with "deep", on each level.
-    selection : "reweighting" or "covering".
-    measure : what selection ranks by: "f_measure", "purity" or "accuracy".
-    reweighting_rate : how far one chosen concept moves the logarithm of a row's weight.
+    max_conditions : the most tests on the page of sharp neurons.
+    neurons : "sharp" ones are exactly their concepts. "free" ones are wired as in the lattice and then trained, as in
+        the thesis. "auto" is sharp, unless a setting of free neurons is changed.
+    depth : the most attributes that generate a concept. With free neurons, "auto" goes deeper while purity rises.
+    n_concepts : the most that are chosen; with the layout "deep" of free neurons, on each level.
+    scaling : a number gives "threshold" attributes, or the thesis's "nominal" ones: bands, without negations.
     min_support : the least share of the rows in a concept.
-    min_stability : the least lower bound on a concept's stability.
     max_attributes : the most yes-or-no attributes made from the columns. A great depth lowers it.
     max_cuts : the most thresholds on one column.
     negations : also use "is at most" and "is not".
+    positive, class_weight, column_types : as in RuleNetClassifier.
+    random_state : draws samples, starting weights and batches.
+
+    Settings of free neurons
+    ------------------------
+    layout : "ancestors" chooses concepts on the last level and adds their ancestors; "deep" chooses on every level;
+        "flat" chooses among all levels for one hidden layer.
+    selection : "reweighting" or "covering".
+    measure : what selection ranks by: "f_measure", "purity" or "accuracy".
+    reweighting_rate : how far one chosen concept moves the logarithm of a row's weight.
+    min_stability : the least lower bound on a concept's stability.
     activation : "rectifier", "tanh", "sigmoid", or "softmax" over each layer.
     start : the starting weights: "scaled" or "tiny" random ones, or "transition", "size" or "quetelet" from extents.
     optimizer : "adam", "momentum", "rmsprop", "adadelta" or "rprop".
@@ -50,14 +68,12 @@ class LatticeNetClassifier(ConceptEstimator):
     validation_fraction : the share of rows held out to stop training early; 0 holds out none, and the
         last fifth of the epochs then take smaller steps.
     patience : epochs without progress before it stops.
-    positive, class_weight, column_types : as in RuleNetClassifier.
-    random_state : draws samples, starting weights and batches.
 
     Attributes
     ----------
     depth_ : the deepest level in the network.
     purity_ : the mean purity of the concepts chosen on that level.
-    n_iter_ : the epochs run.
+    n_iter_ : the epochs run, which is 0 with sharp neurons.
     """
 
     _method = "lattice"
@@ -66,6 +82,9 @@ class LatticeNetClassifier(ConceptEstimator):
         self,
         kind: str = "conjunctive",
         *,
+        max_conditions: int = 40,
+        neurons: str = "auto",
+        scaling: str = "threshold",
         depth: int | str = 3,
         layout: str = "deep",
         n_concepts: int = 30,
@@ -92,6 +111,9 @@ class LatticeNetClassifier(ConceptEstimator):
         random_state: Any = 0,
     ) -> None:
         self.kind = kind
+        self.max_conditions = max_conditions
+        self.neurons = neurons
+        self.scaling = scaling
         self.depth = depth
         self.layout = layout
         self.n_concepts = n_concepts
@@ -118,7 +140,32 @@ class LatticeNetClassifier(ConceptEstimator):
         self.random_state = random_state
 
     def build(self, task: Task) -> Built:
-        scope, selection, schedule = self._scope(), self._selection(), self._schedule()
+        scope = replace(self._scope(), scaling=choice("scaling", self.scaling, SCALINGS))
+        neurons, plain = choice("neurons", self.neurons, NEURONS), LatticeNetClassifier()
+        changed = [name for name in _FREE_ONLY if getattr(self, name) != getattr(plain, name)]
+        changed += ['depth="auto"'] * (self.depth == "auto")
+        changed += ["nominal scaling of disjunctions"] * ((scope.scaling, scope.kind) == ("nominal", "disjunctive"))
+        if neurons != "free" and not changed:
+            return self._sharp(task, scope)
+        if neurons == "sharp":
+            raise PellucidError(f'Only free neurons have {changed[0]}. Leave it out, or set neurons="free".')
+        if self.max_conditions != plain.max_conditions:
+            cause = changed[0] if changed else 'neurons="free"'
+            raise PellucidError(f"max_conditions holds sharp neurons, and {cause} asks for free ones. Leave one out.")
+        return self._free(task, scope)
+
+    def _sharp(self, task: Task, scope: Scope) -> Built:
+        limits = whole("max_conditions", self.max_conditions, 1), self._selection().n_concepts
+        depth, rng = whole('depth, unless "auto",', self.depth, 1, MAX_LEVEL), generator(self.random_state)
+        rows = task.examples.capped(TRAINING_ROWS, rng)
+        with one_blas_thread():
+            diagram = mine_diagram(search_sample(rows, rng), scope, depth)
+            shape = Shape(diagram, [], Search(diagram, *limits, task.positive).run())
+            self.depth_, self.purity_, self.n_iter_ = shape.depth, shape.purity, 0
+            return Built(concept_card(diagram, shape.chosen, rows, task.positive))
+
+    def _free(self, task: Task, scope: Scope) -> Built:
+        selection, schedule = self._selection(), self._schedule()
         depth = None if self.depth == "auto" else whole('depth, unless "auto",', self.depth, 1, MAX_LEVEL)
         layout, start = choice("layout", self.layout, LAYOUTS), choice("start", self.start, STARTS)
         activation = choice("activation", self.activation, ACTIVATIONS)
@@ -137,9 +184,7 @@ class LatticeNetClassifier(ConceptEstimator):
         else:
             trained = train(network, training, schedule, rng, validation, frozen)
         self.n_iter_ = trained.epochs
-        remark = (
-            "A neuron is labelled with the concept that placed it. After training it need not compute that concept."
-        )
+        remark = "A neuron has its concept as a label only if it still gives that concept's rows more than all others."
         return Built(trained.network.rounded().compact(), (remark, *sample_remarks(task)))
 
     def _selection(self) -> Selection:

@@ -9,7 +9,7 @@ from pellucid.fca.bitsets import pack
 from pellucid.fca.measures import weighted_counts
 from pellucid.methods.lattice.shape import Shape
 from pellucid.network.activations import RECTIFIER, Activation
-from pellucid.network.graph import Network, Node, weighted_sum
+from pellucid.network.graph import Network, Node, Unit, append, weighted_sum
 from pellucid.training.layers import softmax_layer
 
 ACTIVATIONS: dict[str, Activation] = {
@@ -76,6 +76,9 @@ def wire(
     bias = RECTIFIER_BIAS if (activation, scheme) == ("rectifier", "scaled") else 0.0
     nodes: list[Node] = list(diagram.inputs)
     place = list(range(len(nodes)))  # the node of each signal
+    for m, tests in enumerate(diagram.attributes):
+        if len(tests) > 1:
+            place[m] = append(nodes, Unit((append(nodes, tests[0]), m), join="product"))
     frozen: list[int] = []
     for _, layer in groupby(shape.neurons, key=lambda neuron: neuron.layer):
         first = len(nodes)
