@@ -19,7 +19,7 @@ from pellucid.training.regression import START_RIDGE, Regression
 # What a concept must earn, in deviance. The deeper a level, the more concepts it has that fit noise.
 FIRST_PRICE, FURTHER_PRICE, CLASS_PRICE = 2.0, 4.0, 1.5
 FALSE_ALARMS = 0.002  # for a column that says nothing alone, shared among all columns
-RIDGE = 3.5
+RIDGE = 2.0
 SHORTLIST = 120  # concepts of each level whose gain is computed exactly in a step
 SCREENED_CLASSES = 4
 OVERGROWTH = 1.3
@@ -46,7 +46,7 @@ def regression(examples: Examples, extents: Bools, weights: Floats | None = None
 
 def leanings(counts: Floats, examples: Examples) -> Floats:
     totals = examples.class_weights
-    return np.sign(counts[:, 1] * totals[0] - counts[:, 0] * totals[1]) * (len(totals) == 2)
+    return np.asarray(np.sign(counts[:, 1] * totals[0] - counts[:, 0] * totals[1]) * (len(totals) == 2))
 
 
 def _ridge(examples: Examples) -> float:
