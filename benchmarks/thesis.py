@@ -1,6 +1,6 @@
-"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the tables of docs/papers/000-lattice-networks.md.
+"""The experiments of Ushakov's thesis (HSE, 2017), rerun. Prints the tables of docs/papers/lattice.md.
 
-usage: thesis.py [depth] [purity] [selection] [starts] [peers] [defaults]      (all of them if none is named)
+usage: thesis.py [depth] [purity] [selection] [starts] [peers] [defaults] [gaps]      (all of them if none is named)
 """
 
 import sys
@@ -173,8 +173,8 @@ def defaults():
     tables = {"titanic": table("titanic"), "mammographic": (X, y), "without bi_rads": (X.drop(columns="bi_rads"), y)}
     models = [
         LatticeNetClassifier(),
-        LatticeNetClassifier(depth=5),
-        LatticeNetClassifier(activation="tanh"),
+        LatticeNetClassifier(scaling="nominal"),
+        LatticeNetClassifier(neurons="free"),
         LatticeNetClassifier(kind="disjunctive"),
         HypothesisClassifier(),
         HypothesisClassifier(counterexamples=0, vote="count"),
@@ -187,8 +187,21 @@ def defaults():
     show("The raw tables: accuracy over five folds, three times", ["Model", *tables], rows)
 
 
+def gaps():
+    def row(name):
+        rows, found = harness.load(name), []
+        for X, y, X_test, y_test in harness.folds(rows):
+            model = LatticeNetClassifier().fit(X, y)
+            auc = harness.auc(y_test, model.predict_proba(X_test), model.classes_)
+            found.append((auc, model.score(X_test, y_test), model.n_conditions_))
+        auc, accuracy, size = np.mean(found, axis=0)
+        return name, f"{100 * (harness.best_auc(rows) - auc):.2f}", f"{100 * accuracy:.1f}", f"{size:.0f}"
+
+    show("AUC points below the best black box", ["Table", "Gap", "Accuracy", "Conditions"], map(row, harness.names()))
+
+
 def main(*names):
-    experiments = {run.__name__: run for run in (depth, purity, selection, starts, peers, defaults)}
+    experiments = {run.__name__: run for run in (depth, purity, selection, starts, peers, defaults, gaps)}
     if not set(names) <= set(experiments):
         raise SystemExit(__doc__)
     warnings.simplefilter("ignore")

@@ -32,14 +32,18 @@ class Question:
     answers: tuple[Condition, ...]
 
 
-def attributes(examples: Examples, limit: int, max_cuts: int = 6, negations: bool = True) -> list[Condition]:
+def attributes(
+    examples: Examples, limit: int, max_cuts: int = 6, negations: bool = True, min_gain: float = MIN_GAIN
+) -> list[Condition]:
     """Give at most `limit` inputs that are 0 or 1, in the order of their columns. A blank passes only "is blank".
 
     Without `negations` there is no "is at most", "is not" or "is not blank".
     Time and memory grow with the rows: pass a sample of a large table.
     """
     examples = examples.take(np.flatnonzero(examples.weights > 0))
-    questions = [q for column in examples.table.usable for q in _questions(examples, column, max_cuts, negations)]
+    questions = [
+        q for column in examples.table.usable for q in _questions(examples, column, max_cuts, negations, min_gain)
+    ]
     questions = sorted(questions, key=lambda question: -question.gain)[: max(SHORTLIST, limit)]
     ranked = _forward(questions, examples) if sum(len(q.answers) for q in questions) > limit else iter(questions)
     found: list[Condition] = []
@@ -70,7 +74,7 @@ def implies(a: Condition, b: Condition) -> bool:
     return a.above == b.above and (a.cut > b.cut) == a.above
 
 
-def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) -> Iterator[Question]:
+def _questions(examples: Examples, column: int, max_cuts: int, negations: bool, min_gain: float) -> Iterator[Question]:
     values, kind = widened(examples.table[column]), examples.table.columns[column].kind
     blank = values == BLANK if kind == "category" else np.isnan(values)
     distinct, codes = np.unique(values[~blank], return_inverse=True)
@@ -85,7 +89,7 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
     if len(distinct) < 2:
         return
     if kind != "category":
-        for gain, k in _cuts(counts, max_cuts):
+        for gain, k in _cuts(counts, max_cuts, min_gain):
             cut = shortest(float(distinct[k - 1]), float(distinct[k]), kind == "date")
             yield Question(gain, (Step(column, cut), Step(column, cut, above=False))[:sides])
         return
@@ -99,7 +103,7 @@ def _questions(examples: Examples, column: int, max_cuts: int, negations: bool) 
             yield Question(gain, (Category(column, (level,)), Category(column, (level,), negated=True))[:sides])
 
 
-def _cuts(counts: Floats, max_cuts: int) -> Iterator[tuple[float, int]]:
+def _cuts(counts: Floats, max_cuts: int, min_gain: float) -> Iterator[tuple[float, int]]:
     """Split a column's sorted values best first. Yield each gain, with the index of the first value above the cut."""
     below = np.column_stack([np.zeros(len(counts)), counts.cumsum(1)])
     least = MIN_SHARE * counts.sum()
@@ -119,7 +123,7 @@ def _cuts(counts: Floats, max_cuts: int) -> Iterator[tuple[float, int]]:
             return
         gain, k, start, stop = waiting.pop(waiting.index(max(waiting)))
         yield gain, k
-        waiting += [split for split in best(start, k) + best(k, stop) if split[0] >= MIN_GAIN]
+        waiting += [split for split in best(start, k) + best(k, stop) if split[0] >= min_gain]
 
 
 def _gains(part: Floats, total: Floats) -> Floats:

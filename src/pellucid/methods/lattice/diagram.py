@@ -18,7 +18,7 @@ from pellucid.rules.wording import condition_text
 from pellucid.scorecard.card import Path
 from pellucid.table.examples import Examples
 from pellucid.table.schema import Column
-from pellucid.training.scaling import attributes, implies, truth_table
+from pellucid.training.scaling import MIN_GAIN, attributes, implies, truth_table
 
 KINDS = ("conjunctive", "disjunctive")
 SCALINGS = ("threshold", "nominal")
@@ -37,6 +37,7 @@ class Scope:
     negations: bool
     min_support: float  # a share of the rows' weight
     scaling: str = "threshold"
+    min_gain: float = MIN_GAIN  # of a further threshold on a column
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def attribute_limit(level: int, wanted: int) -> int:
 
 def _scaled(examples: Examples, scope: Scope, limit: int) -> list[Path]:
     if scope.scaling == "threshold":
-        return [(test,) for test in attributes(examples, limit, scope.max_cuts, scope.negations)]
+        return [(test,) for test in attributes(examples, limit, scope.max_cuts, scope.negations, scope.min_gain)]
     # Nominal scaling gives a row one attribute of each column. One cut makes two bands, so half as many are asked for.
     found: list[Path] = []
     for column, group in groupby(attributes(examples, max(limit // 2, 1), scope.max_cuts, False), lambda t: t.column):

@@ -159,7 +159,8 @@ class LatticeNetClassifier(ConceptEstimator):
         depth, rng = whole('depth, unless "auto",', self.depth, 1, MAX_LEVEL), generator(self.random_state)
         rows = task.examples.capped(TRAINING_ROWS, rng)
         with one_blas_thread():
-            diagram = mine_diagram(search_sample(rows, rng), scope, depth)
+            # A threshold that says nothing alone may do so beside others, and the search can judge that.
+            diagram = mine_diagram(search_sample(rows, rng), replace(scope, min_gain=0.0), depth)
             shape = Shape(diagram, [], Search(diagram, *limits, task.positive).run())
             self.depth_, self.purity_, self.n_iter_ = shape.depth, shape.purity, 0
             return Built(concept_card(diagram, shape.chosen, rows, task.positive))
