@@ -98,6 +98,11 @@ def test_points_go_the_way_of_the_rate_beside_them():
     assert (page.points * (page.rate - page.rate[0]))[1:].min() > 0
 
 
+def test_a_concept_does_not_stand_beside_its_opposite():
+    x = np.repeat([0, 1], 60)
+    assert LatticeNetClassifier().fit(x[:, None], x).n_conditions_ == 1
+
+
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_noise_gives_no_rule(n_classes):
     rngs = map(np.random.default_rng, range(8))

@@ -218,7 +218,7 @@ def test_any_pellucid_model_simplifies(method, tmp_path):
     small = pellucid.simplify(model, X, y, min_accuracy=0.72, validation=fresh)
     assert 0 < small.n_conditions_ < model.n_conditions_
     assert (small.predict(fresh[0]) == fresh[1]).mean() >= 0.72
-    assert ("Add up one row" in str(small.rules())) == (method == "RuleNet")
+    assert ("Add up one row" in str(small.rules())) == (method in ("RuleNet", "LatticeNet"))
     small.save(tmp_path / "small.json")
     assert pellucid.load(tmp_path / "small.json").spec == small.spec
 

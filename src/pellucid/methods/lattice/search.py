@@ -23,6 +23,7 @@ RIDGE = 2.0
 SHORTLIST = 120  # concepts of each level whose gain is computed exactly in a step
 SCREENED_CLASSES = 4
 OVERGROWTH = 1.3
+LEAST_NOVELTY = 0.02  # the share of a concept's variance that the chosen ones must leave unexplained
 PASSES = 3
 
 
@@ -149,7 +150,7 @@ class Search:
             slopes = extents @ g - explained @ (fit.shares @ g - weights * fit.ridges)
             novel = overlaps[:, 0] - (explained * overlaps).sum(1)
             gains += (slopes * self.signs[concepts] >= 0) * slopes**2 / (novel + _ridge(fit.examples))
-        return gains * _independent_share(fit)
+        return gains * _independent_share(fit) * _is_new(extents, fit)
 
     def _pruned(self, choice: Choice) -> Choice:
         while choice.concepts:
@@ -161,6 +162,14 @@ class Search:
                 break
             choice = smaller
         return choice
+
+
+def _is_new(extents: Floats, fit: Regression) -> Bools:
+    """The ridge would gladly split a concept's points with its opposite, which tells a reader nothing."""
+    weighted = fit.shares * fit.examples.weights
+    overlaps, gram = extents @ weighted.T, fit.shares @ weighted.T
+    left = overlaps[:, 0] - (overlaps @ np.linalg.pinv(gram, hermitian=True) * overlaps).sum(1)
+    return np.asarray(left > LEAST_NOVELTY * overlaps[:, 0] * (1 - overlaps[:, 0] / gram[0, 0]))
 
 
 def _independent_share(fit: Regression) -> float:
