@@ -21,7 +21,7 @@ def concepts_figure(spec: Spec, card: Scorecard) -> Figure:
     boxes = [_box(spec, card, concept) for concept in concepts]
     edges = covering_pairs([concept.tests for concept in concepts], conjunctive)
     layout = layered([box.height for box in boxes], edges, _GAP)
-    width = max(box.width for box in boxes)
+    width = max(box.width for box in boxes) + _GAP
     places = list(zip((layout.layers * (width + _LAYER_GAP)).tolist(), layout.centres.tolist(), strict=True))
     # A wire leaves a box on its right, and runs level through each layer that it skips.
     tracks = ([(places[k][0] + side, places[k][1]) for k in route for side in (0, width)] for route in layout.routes)
