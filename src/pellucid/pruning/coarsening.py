@@ -36,19 +36,10 @@ def each_neuron(pruner: Pruner, proposals: Proposals, forced: bool = False) -> N
         before = len(pruner.current.hidden)
         changes = proposals(pruner, pruner.view(), *hidden[done])
         if forced:
-            _force_best(pruner, list(changes))
+            pruner.force_best(list(changes))
         else:
             any(pruner.attempt(changed) for changed in changes)
         done += len(pruner.current.hidden) >= before
-
-
-def _force_best(pruner: Pruner, changes: list[Candidate]) -> None:
-    results = []
-    for changed in changes:
-        pruner.force(changed)
-        results.append((pruner.loss + pruner.price * pruner.size, pruner.current))
-    if results:
-        pruner.current = min(results, key=lambda result: result[0])[1]
 
 
 def two_levels(pruner: Pruner, view: View, index: int, unit: Unit) -> Iterator[Candidate]:

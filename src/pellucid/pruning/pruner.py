@@ -190,6 +190,15 @@ class Pruner:
         self.current = Candidate(flat.with_parameters(stages[int(np.argmin(losses))]), changed.frozen)
         self._present = self.current, min(losses)
 
+    def force_best(self, changes: list[Candidate]) -> None:
+        """Keep the change that, once retrained, gives the most for its size."""
+        results = []
+        for changed in changes:
+            self.force(changed)
+            results.append((self.loss + self.price * self.size, self.current))
+        if results:
+            self.current = min(results, key=lambda result: result[0])[1]
+
     def polish(self) -> None:
         """Train on, unless that would lose the required accuracy."""
         before = self.current

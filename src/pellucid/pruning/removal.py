@@ -143,6 +143,11 @@ def reduce_fan_in(pruner: Pruner, limit: int) -> None:
         pruner.force(_cut(pruner, view, edges))
 
 
+def single_cuts(pruner: Pruner) -> list[Candidate]:
+    view = pruner.view()
+    return [_cut(pruner, view, [edge]) for edge in _weakest_first(view)]
+
+
 def without_cheapest(pruner: Pruner, n_edges: int) -> Candidate:
     """Cut the synapses that the loss misses least once each neuron's other weights have made up for them."""
     view, candidate = pruner.view(), pruner.current

@@ -7,6 +7,8 @@ from pellucid.pruning import removal
 from pellucid.pruning.editing import Candidate
 from pellucid.pruning.pruner import Pruner
 
+# Among so few conditions each cut is too large a change to estimate, so a tight budget tries them all.
+FEW = 12
 # For each size, the least training loss that was met, and its network.
 Front = dict[int, tuple[float, Candidate]]
 
@@ -57,7 +59,10 @@ def _fewer_neurons(pruner: Pruner, budget: int) -> Iterator[int]:
 def cut_to(pruner: Pruner, budget: int) -> None:
     """Cut synapses until the network is within a budget, in shorter steps as it comes near."""
     while (size := pruner.size) > budget:
-        pruner.force(removal.without_cheapest(pruner, max((size - budget) // 2, min(size - budget, 1 + size // 8))))
+        if size <= FEW:
+            pruner.force_best(removal.single_cuts(pruner))
+        else:
+            pruner.force(removal.without_cheapest(pruner, max((size - budget) // 2, min(size - budget, 1 + size // 8))))
         if pruner.size >= size:
             return
 

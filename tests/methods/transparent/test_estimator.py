@@ -119,6 +119,11 @@ def test_other_methods_come_to_a_page(method):
     assert (small.predict(fresh) == truth).mean() > 0.7
 
 
+def test_a_tight_budget_keeps_every_class():
+    X, y = load_iris(return_X_y=True)
+    assert TransparentNetClassifier(max_conditions=4).fit(X, y).score(X, y) > 0.93
+
+
 def test_seeds_agree():
     X, y = mixed_table(0, 800)
     models = [TransparentNetClassifier(random_state=seed).fit(X, y) for seed in range(3)]
