@@ -95,8 +95,8 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         """Learn a network from typed rows. `fit` calls this, and so does a committee for each of its members."""
         raise NotImplementedError
 
-    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
-        """Give a Spec to any other network that `build` kept. These columns, which it reads, are then forgotten."""
+    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec]) -> None:
+        """Give a Spec to any other network that `build` kept."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a table as it comes, with text columns and blanks.
@@ -146,7 +146,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
     def _learn(self, training: Training) -> None:
         spec, counted = training.spec(self.build(training.task)), training.counted
         self.spec_ = redacted(spec, counted, training.rare_spellings)
-        self._keep_parts(training.part, counted.table.columns)
+        self._keep_parts(training.part)
         _warn_if_nobody_is_flagged(spec, counted.table)
 
     @property

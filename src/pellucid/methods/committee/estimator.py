@@ -123,7 +123,7 @@ class CommitteeClassifier(Estimator):
         self.__dict__.pop("spec_", None)
         combined = self._fit_stages(training.task, self._combining())
         self._mixed = MixedCommittee.of(self._fitted, combined.network, training)
-        self._keep_parts(training.part, self._mixed.columns)
+        self._keep_parts(training.part)
 
     def _sklearn_names(self) -> list[str]:
         return [name for name, member in named_members(self.members, None).items() if needs_sklearn(member)]
@@ -157,7 +157,7 @@ class CommitteeClassifier(Estimator):
         )
         return Combining(combiner, indicator, search, None if limit is None else time.time() + limit, start)
 
-    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec], columns: tuple[Column, ...]) -> None:
+    def _keep_parts(self, spec_of: Callable[[Scorecard | Network], Spec]) -> None:
         def member(body: Scorecard | Network) -> Model:
             spec = spec_of(body)
             recipe = Recipe("member", {}, replayable=False, weighted=spec.recipe.weighted)

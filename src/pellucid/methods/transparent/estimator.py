@@ -120,7 +120,7 @@ class TransparentNetClassifier(Estimator):
         self.path_ = pd.DataFrame(result.path)
         return Built(described(network, task.examples, task.positive), remarks)
 
-    def _keep_parts(self, spec_of: Callable[[Network], Spec], columns: tuple[Column, ...]) -> None:
+    def _keep_parts(self, spec_of: Callable[[Network], Spec]) -> None:
         self.dense_ = Model(spec_of(self._dense))
 
 
