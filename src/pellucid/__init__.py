@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pellucid.model import load as load
     from pellucid.review.comparison import compare as compare
     from pellucid.review.drift import monitor as monitor
+    from pellucid.review.profile.ranking import profile as profile
+    from pellucid.review.profile.ranking import read_bins as read_bins
     from pellucid.review.report import report as report
     from pellucid.table.loading import read_table as read_table
 
@@ -39,6 +41,8 @@ _HOMES = {
     "compare": "review.comparison",
     "load": "model",
     "monitor": "review.drift",
+    "profile": "review.profile.ranking",
+    "read_bins": "review.profile.ranking",
     "report": "review.report",
     "read_table": "table.loading",
 }

@@ -18,12 +18,14 @@ from pellucid.cli.fit import fit
 from pellucid.cli.lattice import lattice
 from pellucid.cli.monitor import monitor
 from pellucid.cli.predict import predict
+from pellucid.cli.profile import profile
 from pellucid.cli.report import report
 from pellucid.cli.show import show
 from pellucid.errors import PellucidError
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     demo,
+    profile,
     fit,
     show,
     predict,

@@ -90,6 +90,8 @@ class Method:
         tuple[str, ...] | None, _SCORECARD, Parameter(metavar="[COLUMN=]A,B", allow_leading_hyphen=True)
     ] = None
     """Values that are codes and no quantities. May be repeated."""
+    bins: Annotated[Path | None, _SCORECARD, Parameter(metavar="FILE")] = None
+    """Take cuts and codes from a file that pellucid profile wrote, edited or not."""
     min_rows: Annotated[Whole | None, _SCORECARD] = None
     """The fewest rows that a line may cover."""
     points_to_double: Annotated[float | None, _SCORECARD] = None
@@ -129,6 +131,13 @@ class Method:
         if codes := self.special_codes:
             named, form = any("=" in item for item in codes), "A,B for all columns, or COLUMN=A,B for each"
             given["special_codes"] = lists(codes, "--special-codes", form) if named else ",".join(codes).split(",")
+        if (bins := given.pop("bins", None)) is not None:
+            from pellucid.review.profile.ranking import read_bins
+
+            for key, listed in read_bins(bins).items():
+                if not isinstance(own := given.get(key, {}), dict):
+                    raise PellucidError("With --bins, give --special-codes for each column, as COLUMN=A,B.")
+                given[key] = listed | own or None
         if self.class_weight is not None:
             given["class_weight"] = _class_weight(self.class_weight)
         for name, text in pairs(self.set, "--set", "NAME=VALUE, as in activation=rectifier").items():

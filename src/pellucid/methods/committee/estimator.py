@@ -29,7 +29,6 @@ from pellucid.network.graph import Network
 from pellucid.rules.committee import combiner_lines
 from pellucid.scorecard.card import Scorecard
 from pellucid.spec.model import Member, Recipe, Spec
-from pellucid.table.schema import Column
 from pellucid.threads import one_blas_thread
 from pellucid.training.genetic import is_past
 from pellucid.training.gp import Search

@@ -17,7 +17,6 @@ from pellucid.pruning.describing import described
 from pellucid.pruning.pruner import Pruner
 from pellucid.spec import Spec
 from pellucid.table.examples import Examples
-from pellucid.table.schema import Column
 from pellucid.threads import one_blas_thread
 
 MAX_ROWS = 20_000
