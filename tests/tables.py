@@ -30,3 +30,16 @@ def mixed_table(seed=0, n_rows=1500, n_classes=2):
     for name in ("age", "visits", "region"):
         X.loc[rng.random(n_rows) < 0.08, name] = None
     return X, pd.Series(np.array(list("abcdefghij"))[scores.argmax(1)], name="outcome")
+
+
+def people_table(seed=0, n_rows=800, visits=4):
+    """Each person has so many rows. They share an age, a region, a noise and a risk that no column shows."""
+    rng = np.random.default_rng(seed)
+    person = np.arange(n_rows) // visits
+    age, noise, hidden = rng.normal(size=(3, person[-1] + 1))[:, person]
+    region = rng.choice(["north", "south", "east"], person[-1] + 1)[person]
+    dose, spare = rng.normal(size=(2, n_rows)).round(2)
+    X = pd.DataFrame({"age": (50 + 12 * age).round(), "region": region, "dose": dose, "noise": noise, "spare": spare})
+    score = 1.2 * age + 0.9 * (region == "south") + 0.8 * (dose > 0.5) + 0.2 * dose + 1.2 * hidden - 0.7
+    y = pd.Series(np.where(score + rng.logistic(size=n_rows) > 0, "b", "a"), name="outcome")
+    return X.assign(person=[f"p{k}" for k in person]), y

@@ -1,9 +1,12 @@
 """The figures of a review."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from exportable import graded_table
+from msgspec.structs import replace
 from scipy.stats import ks_2samp
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
@@ -12,17 +15,21 @@ from tables import mixed_table
 import pellucid
 from pellucid import PellucidError, RuleNetClassifier
 from pellucid.methods.replay import estimator_of
+from pellucid.network.conditions import Ramp, Step
 from pellucid.review.findings import review
 from pellucid.review.intervals import measures
-from pellucid.review.validation import Study, held_out
+from pellucid.review.splits import Holdout
+from pellucid.review.stability import Refits, stability
+from pellucid.review.validation import Prediction, Study, held_out
 from pellucid.scorecard.blocks import blocks_of
+from pellucid.scorecard.card import Line, Scorecard
 
 
 @pytest.fixture(scope="module")
 def tested():
     (X, y), test = mixed_table(), mixed_table(1, 800)
     model = RuleNetClassifier(positive="b").fit(X, y)
-    return model, test, review(model, X, y, test=test, by="region", n_refits=6)
+    return model, test, review(model, X, y, None, Holdout(test=test), by="region", n_refits=6)
 
 
 def test_measures_agree_with_scikit_learn(tested):
@@ -45,7 +52,7 @@ def test_curves(tested):
     model, (X, y), findings = tested
     (curves,), chances, truth = findings.curves, model.predict_proba(X)[:, 1], y == "b"
     assert metrics.auc(*curves.roc.T) == pytest.approx(curves.auc, abs=0.002)
-    for cutoff, *counts in curves.cutoffs[[9, 49, 80]]:
+    for cutoff, *counts in curves.cutoffs[[0, 9, 49, 80, -1]]:
         assert counts == metrics.confusion_matrix(truth, chances > cutoff).T.ravel()[::-1].tolist()
     slope = LogisticRegression(C=np.inf, tol=1e-9).fit(np.log(chances / (1 - chances))[:, None], truth).coef_[0, 0]
     assert curves.slope.value == pytest.approx(slope, abs=1e-4)
@@ -98,7 +105,7 @@ def test_groups_stay_in_one_fold_and_time_runs_forward():
         model = RuleNetClassifier(20, column_types={"person": "category"}).fit(X, y)
     assert held_out(model, X, y).scores.auc > 0.9
     assert held_out(model, X, y, group_by="person").scores.auc == pytest.approx(0.5, abs=0.05)
-    ((training, held),) = Study.of(model, X, y, time_by="day").split.parts
+    ((training, held),) = Study.of(model, X, y, None, Holdout(time_by="day")).split.parts
     assert X.day[training].max() < X.day[held].min()
     assert len(held) == pytest.approx(200, abs=15)
 
@@ -109,12 +116,12 @@ def test_no_training_figure_passes_as_held_out(tmp_path):
     model.save(tmp_path / "model.json")
     assert held_out(pellucid.load(tmp_path / "model.json"), X, y).scores == held_out(model, X, y).scores
     with pytest.raises(PellucidError, match="is the training table"):
-        review(model, X, y, test=(X[::-1], y[::-1]))
+        review(model, X, y, None, Holdout(test=(X[::-1], y[::-1])))
     with pytest.raises(PellucidError, match="test table only"):
         review(model.drop_line(1), X, y)
     with pytest.raises(PellucidError, match="row weights"):
         review(RuleNetClassifier().fit(X, y, X.index % 3), X, y)
-    assert review(model.drop_line(1), X, y, test=test).stability is None
+    assert review(model.drop_line(1), X, y, None, Holdout(test=test)).stability is None
 
 
 def test_folds_keep_the_order_the_labels_and_a_score_cutoff():
@@ -142,13 +149,13 @@ def test_an_edited_card_is_reviewed_and_monitored_on_its_own_figures():
     model = RuleNetClassifier(3).fit(X, y)
     added = {"column": "noise", "values": ["up to 0", "over 0", "blank"], "points": [0, 90, 0], "points_to": [0, 90, 0]}
     edited = model.with_card(pd.concat([model.card(), pd.DataFrame(added)], ignore_index=True))
-    findings = review(edited, X, y, test=test)
+    findings = review(edited, X, y, None, Holdout(test=test))
     assert findings.measures["AUC"].value == pytest.approx(metrics.roc_auc_score(test[1], edited.points(test[0])))
     assert (findings.price, findings.stability) == (None, None)
     assert pellucid.Model(findings.spec).card().query("column == 'noise'").rows.tolist()[1] == (X.noise > 0).sum()
     assert findings.spec.scorecard.totals[1] == np.ceil(edited.points(X).max())
     with pytest.raises(PellucidError, match="is the training table"):
-        review(edited, X, y, test=(X, y))
+        review(edited, X, y, None, Holdout(test=(X, y)))
     drift = pellucid.monitor(edited, test[0])
     assert not drift.scores and drift.notes[-1].endswith("in training: noise.")
 
@@ -159,3 +166,61 @@ def test_pure_noise_and_more_classes():
     findings = review(RuleNetClassifier().fit(X, y), X, y, n_refits=3, show_values=True)
     assert findings.measures["AUC"].low <= 0.5 <= findings.measures["AUC"].high
     assert [curves.label for curves in findings.curves] == ["0", "1", "2"]
+
+
+def test_points_changed_by_hand_in_the_file_need_a_test_table(tmp_path):
+    (X, y), test, path = mixed_table(n_rows=400), mixed_table(1, 300), tmp_path / "model.json"
+    RuleNetClassifier(4).fit(X, y).save(path)
+    data = json.loads(path.read_text())
+    data["body"]["lines"][0]["points"] = [-points for points in data["body"]["lines"][0]["points"]]
+    path.write_text(json.dumps(data))
+    changed = pellucid.load(path)
+    with pytest.raises(PellucidError, match="needs a test table"):
+        review(changed, X, y)
+    findings = review(changed, X, y, None, Holdout(test=test))
+    assert findings.measures["AUC"].value == pytest.approx(
+        metrics.roc_auc_score(test[1], changed.predict_proba(test[0])[:, 1])
+    )
+    assert (findings.price, findings.stability) == (None, None)
+
+
+def test_a_block_of_a_refit_answers_for_one_block_of_the_card():
+    X, y = mixed_table(n_rows=400)
+    spec = RuleNetClassifier(positive="b").fit(X, y).spec
+
+    def with_slopes_under(*cuts):
+        lines = [Line(Step(2, cut, True), (0, 0)) for cut in cuts]
+        lines = [own for k, line in enumerate(lines) for own in (line, Line(Ramp(0, 20, 60), (0, 9), 2 * k))]
+        return replace(spec, body=Scorecard((0, 0), tuple(lines)))
+
+    answer = Prediction(np.full((3, 2), 0.5), np.zeros(3, int), np.full((3, 2), 0.5), 0, 0)
+    fits = [(with_slopes_under(*cuts), answer) for cuts in ([1], [2], [3], [1, 4])]
+    found = stability(with_slopes_under(1, 3), Refits(np.arange(3), [], fits))
+    assert (found.blocks, found.columns) == ([1, 0.25], {"age": 1, "visits": 1})
+
+
+def test_effects_go_by_real_rows_and_show_only_values_that_occur(shared):
+    X = pellucid.read_table(next(shared.rglob("[tT]itanic.csv")))
+    y = X.pop("Survived")
+    model = RuleNetClassifier().fit(X, y)
+    effects = {effect.column: effect for effect in review(model, X, y, n_refits=0).effects}
+    assert next(iter(effects)) == X.columns[model.feature_importances_.argmax()] == "Sex"
+    assert sorted(map(float, effects["Pclass"].values)) == [1, 2, 3]
+    assert [name for name, effect in effects.items() if effect.has_blanks] == [c for c in effects if X[c].isna().any()]
+
+
+def test_importance_is_the_effect_on_real_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"rare": rng.random(4000) < 0.03, "common": rng.random(4000) < 0.5, "noise": rng.random(4000)})
+    y = 5 * X.rare + 1.5 * X.common + rng.logistic(size=4000) > 1
+    model = RuleNetClassifier().fit(X, y)
+    chances = model.predict_proba(X)[:, 1]
+    swapped = (X.assign(**{name: rng.permutation(X[name])}) for name in X)
+    moves = np.array([np.abs(model.predict_proba(other)[:, 1] - chances).mean() for other in swapped])
+    assert model.feature_importances_ == pytest.approx(moves / moves.sum(), abs=0.04)
+    assert model.feature_importances_.argmax() == 1  # though the rare column has more points
+    model.save(tmp_path / "model.json")
+    assert pellucid.load(tmp_path / "model.json").feature_importances_.tolist() == model.feature_importances_.tolist()
+    edited = model.drop_line(1)
+    assert not hasattr(edited, "feature_importances_")
+    assert edited.with_card(edited.card(), X, y).feature_importances_.max() == 1

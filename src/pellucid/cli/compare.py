@@ -32,18 +32,9 @@ def compare(
     from pellucid.review import comparison
 
     data = read_labelled(file, roles, reading, splitting)
+    names = methods and [name.strip() for name in ",".join(methods).split(",")]
     with running.workers():
-        found = comparison.compare(
-            data.X,
-            data.y,
-            data.weights,
-            methods=methods and [name.strip() for name in ",".join(methods).split(",")],
-            column_types=data.column_types,
-            group_by=splitting.group_by,
-            time_by=splitting.time_by,
-            n_folds=running.folds,
-            n_jobs=running.jobs,
-            random_state=running.seed,
-        )
+        holdout = data.holdout(splitting, running)
+        found = comparison.compared(data.X, data.y, data.weights, names, data.column_types, holdout, running.jobs)
     console.note(*found.notes)
     console.result(found)

@@ -10,8 +10,9 @@ import pandas as pd
 
 from pellucid.arrays import Array
 from pellucid.cli import console
-from pellucid.cli.options import Reading, Roles, Splitting
+from pellucid.cli.options import Reading, Roles, Running, Splitting
 from pellucid.errors import PellucidError, check_columns, suggestion
+from pellucid.review.splits import Holdout
 from pellucid.spec import Spec
 from pellucid.table.encoding import ColumnReader
 from pellucid.table.frames import as_frame
@@ -33,6 +34,15 @@ class Labelled:
     def with_test(self, file: Path, reading: Reading) -> Self:
         """Read the test table before any fit. Its cells stay text, for the model to read by its own marks."""
         return replace(self, test=_read_rows(file, reading, str(self.y.name), list(self.X.columns)))
+
+    def holdout(self, splitting: Splitting, running: Running) -> Holdout:
+        return Holdout(
+            test=self.test,
+            group_by=splitting.group_by,
+            time_by=splitting.time_by,
+            n_folds=running.folds,
+            random_state=running.seed,
+        )
 
 
 def read_labelled(file: Path, roles: Roles, reading: Reading, splitting: Splitting) -> Labelled:

@@ -211,7 +211,9 @@ class Judging(Splitting):
 @dataclass(frozen=True, kw_only=True)
 class Reporting:
     by: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """Repeat the measures for each value of this column."""
+    """Repeat the measures for each value of this column. Numbers go in bands."""
+    good: Annotated[str | None, Parameter(metavar="CLASS")] = None
+    """The welcome class of two, which decides whether rows are "accepted" or "flagged". [default: by the labels]"""
     show_values: Annotated[bool, Parameter(show_default=False)] = False
     """Show the cells of the hardest rows, and not only their numbers."""
     refits: Annotated[Whole, Parameter(validator=validators.Number(gte=0))] = 20

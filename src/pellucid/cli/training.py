@@ -16,9 +16,12 @@ from pellucid.cli.options import DECIDING, JUDGING, Deciding, Judging, Method, R
 from pellucid.errors import NobodyFlaggedWarning, PellucidError, counted, warn
 from pellucid.methods.registry import estimator_for
 from pellucid.methods.replay import estimator_of
-from pellucid.review import intervals, metrics
+from pellucid.review import intervals
+from pellucid.review.decisions import rates_of, score_bands
 from pellucid.review.validation import Study, Validation, on_test
 from pellucid.rules.page import aligned
+from pellucid.rules.wording import percent
+from pellucid.spec import Spec
 
 
 def train(data: Labelled, method: Method, running: Running, deciding: Deciding = DECIDING) -> Any:
@@ -50,7 +53,7 @@ def present(model: Any, data: Labelled, running: Running, judging: Judging = JUD
     if data.test is not None:
         _print_scores(model, on_test(model.spec, *data.test))
     elif (running.folds or judging.time_by) and not model.spec.imitates:
-        study = Study.of(model, data.X, data.y, data.weights, **_split(running, judging))
+        study = Study.of(model, data.X, data.y, data.weights, data.holdout(judging, running))
         estimator = estimator_of(model, weighted=data.weights is not None)
         try:
             _print_scores(model, study.validate(estimator, running.jobs, model.spec.recipe.edits))
@@ -66,20 +69,11 @@ def present_report(
     from pellucid.review.report import report
 
     console.result(model.rules())
-    options: dict[str, Any] = _split(running, judging) | {"test": data.test, "n_jobs": running.jobs}
+    options: dict[str, Any] = vars(data.holdout(judging, running)) | {"n_jobs": running.jobs, "good": reporting.good}
     options |= {"by": reporting.by, "show_values": reporting.show_values, "n_refits": reporting.refits}
     page = report(model, data.X, data.y, data.weights, path=path, **options)
     console.tell(f"Saved the report to {path}")
     _print_scores(model, page.findings.validation)
-
-
-def _split(running: Running, judging: Judging) -> dict[str, Any]:
-    return {
-        "group_by": judging.group_by,
-        "time_by": judging.time_by,
-        "n_folds": running.folds,
-        "random_state": running.seed,
-    }
 
 
 def _print_scores(model: Any, validation: Validation) -> None:
@@ -89,6 +83,18 @@ def _print_scores(model: Any, validation: Validation) -> None:
     console.result(f"\n{validation.summary}\n\n{aligned(rows)}\n\n{_how_sure(validation, model.spec.positive)}")
     if model.spec.cutoff != 0.5 and np.ptp(validation.truth):
         console.result(f"\n{_at_the_cutoff(validation, model.spec.positive)}")
+    if len(bands := _band_rows(model.spec, validation)) > 2:
+        console.result(f"\n{aligned(bands)}")
+
+
+def _band_rows(spec: Spec, validation: Validation) -> list[tuple[str, ...]]:
+    bands, event = score_bands(spec, validation), "right" if spec.positive is None else str(spec.classes[spec.positive])
+    rows: list[tuple[str, ...]] = [(bands.measure, "held-out rows", event, "predicted", "seen", "95% interval")]
+    for band in bands.rows:
+        counts, seen = (f"{band.rows:,.0f}", f"{band.events:,.0f}"), band.seen
+        interval = f"{percent(seen.low)} to {percent(seen.high)}"
+        rows.append((band.name, *counts, percent(band.chance), percent(seen.value), interval))
+    return rows
 
 
 def _how_sure(validation: Validation, positive: int | None) -> str:
@@ -105,8 +111,8 @@ def _how_sure(validation: Validation, positive: int | None) -> str:
 
 def _at_the_cutoff(validation: Validation, positive: int) -> str:
     """Whoever moves the cut-off trades one kind of mistake for the other, which accuracy does not show."""
-    truth, predicted, weights = validation.truth, validation.predicted, validation.weights
+    rates = rates_of(validation, positive)
     sensitivity, specificity = (
-        metrics.accuracy(truth[rows], predicted[rows], weights[rows]) for rows in (truth == positive, truth != positive)
+        f"{e.value:.3f} ({e.low:.3f} to {e.high:.3f})" for e in (rates.sensitivity, rates.specificity)
     )
-    return f"At the cut-off, sensitivity is {sensitivity:.3f} and specificity {specificity:.3f}."
+    return f"At the cut-off, sensitivity is {sensitivity} and specificity {specificity}."

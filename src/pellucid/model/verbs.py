@@ -59,6 +59,19 @@ class Model:
         return self.spec.size
 
     @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of how far the training rows' chances move when they take another row's value in it."""
+        known = {summary.column: summary.importance for summary in self.spec.summaries.columns}
+        used, moves = list(self.spec.network.columns), np.zeros(len(self.spec.columns))
+        if not self.spec.summaries.chances or None in map(known.get, used):
+            raise AttributeError(
+                "feature_importances_ needs rows, and this model was edited without any or saved in an older format. "
+                "For a card, use model.with_card(model.card(), X, y)."
+            )
+        moves[used] = [known[column] for column in used]
+        return moves / (moves.sum() or 1)
+
+    @property
     def notes_(self) -> tuple[str, ...]:
         """What was done with ids, blanks, dates and spellings in the training data."""
         return self.spec.notes

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError
@@ -11,6 +12,7 @@ from pellucid.network import scoring
 from pellucid.network.activations import Record
 from pellucid.network.conditions import Blank, Code, Ramp, Step
 from pellucid.network.graph import Network, Number
+from pellucid.network.importance import importances
 from pellucid.network.rarity import real_rows
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest
@@ -51,6 +53,7 @@ class Summary(Record, frozen=True):
     high: float = 0.0
     whole: bool = False
     special: tuple[float, ...] = ()
+    importance: float | None = None  # how far a row's chances move on average when it takes another row's value
 
 
 class Summaries(Record, frozen=True):
@@ -102,8 +105,12 @@ def summarize(network: Network, examples: Examples) -> Summaries:
         for k in used
     )
     # Rounding keeps the order in which a score was added from moving a row across an edge.
-    chances = scoring.probabilities(network, table).round(12).T
-    return Summaries(tuple(columns), tuple(_Ranked(values, weights).bins(total) for values in chances))
+    chances = scoring.probabilities(network, table).round(12)
+    moves = importances(network, table, weights, chances)
+    return Summaries(
+        tuple(replace(summary, importance=move) for summary, move in zip(columns, moves, strict=True)),
+        tuple(_Ranked(values, weights).bins(total) for values in chances.T),
+    )
 
 
 class _Ranked:

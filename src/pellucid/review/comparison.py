@@ -18,6 +18,7 @@ from pellucid.errors import PellucidError
 from pellucid.methods.registry import METHODS, estimator_for
 from pellucid.review import intervals
 from pellucid.review.baselines import BASELINES
+from pellucid.review.splits import Holdout
 from pellucid.review.validation import Study, Validation
 from pellucid.rules.page import aligned
 from pellucid.rules.wording import printable
@@ -85,14 +86,26 @@ def compare(
 
     ``methods`` lists names (all by default), or maps names of your own to unfitted Pellucid estimators.
     """
-    estimators = _estimators(tuple(METHODS) if methods is None else methods, random_state)
+    holdout = Holdout(group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state)
+    return compared(X, y, sample_weight, methods, column_types, holdout, n_jobs)
+
+
+def compared(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    methods: Sequence[str] | Mapping[str, Any] | None,
+    column_types: Mapping[str, str] | None,
+    holdout: Holdout,
+    n_jobs: int | None,
+) -> Comparison:
+    estimators = _estimators(tuple(METHODS) if methods is None else methods, holdout.random_state)
     # A held-out group is always new, and so is a later time, so neither can teach anything.
-    column_types = {name: "ignore" for name in (group_by, time_by) if name is not None} | dict(column_types or {})
+    apart = (name for name in (holdout.group_by, holdout.time_by) if name is not None)
+    column_types = dict.fromkeys(apart, "ignore") | dict(column_types or {})
     # The smallest of models settles how the cells are read.
     reader = estimator_for("rulenet", max_conditions=1, column_types=column_types).fit(X, y, sample_weight)
-    study = Study.of(
-        reader, X, y, sample_weight, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state
-    )
+    study = Study.of(reader, X, y, sample_weight, holdout)
     if not any(np.ptp(study.truth[held]) for _, held in study.split.parts):
         raise PellucidError("No held-out part has rows of two classes, so there is no AUC. Split the rows another way.")
     found, failures = {}, {}
@@ -115,7 +128,7 @@ def ranked(found: Mapping[str, Validation]) -> tuple[Entry, ...]:
         own = found[name]
         gap, error = _gap(found[names[0]], own)
         chance = 2 * float(ndtr(-gap / error)) * math.comb(len(names), 2) if gap and error else float(not gap)
-        entries.append(Entry(name, intervals.measures(own)["AUC"], own.size, own.seconds, gap, min(chance, 1.0)))
+        entries.append(Entry(name, intervals.auc_estimate(own), own.size, own.seconds, gap, min(chance, 1.0)))
     return tuple(entries)
 
 

@@ -7,11 +7,12 @@ from scipy.special import expit, logit
 
 from pellucid.arrays import Floats
 from pellucid.review import metrics
-from pellucid.review.intervals import Estimate, Z, standard_error
+from pellucid.review.intervals import UNKNOWN, Estimate, Z, rate_interval, standard_error
 from pellucid.review.validation import Validation
 
 ROC_POINTS = 120
 CALIBRATION_BINS = 10
+FINE_BELOW = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def curves_of(found: Validation, k: int, cutoff: float) -> Curves:
     roc = flagged / np.maximum(flagged[-1], 1e-300)
     roc = roc[np.unique(np.searchsorted(roc.sum(axis=1), np.linspace(0, 2, ROC_POINTS)).clip(max=len(roc) - 1))]
     steps = np.union1d(np.arange(1, 100) / 100, [cutoff])
+    if len(found.classes) == 2:
+        steps = np.union1d(steps, _finer_stops(chances))
     # A tie goes to the class that sorts first, as it does in the model.
     ends = np.searchsorted(np.unique(chances), steps + (1e-12 if k else -1e-12))
     false, true = flagged[::-1][ends].T
@@ -50,16 +53,22 @@ def curves_of(found: Validation, k: int, cutoff: float) -> Curves:
     )
 
 
+def _finer_stops(chances: Floats) -> Floats:
+    """Whole percents say little where the chances crowd near 0 or 1, so stops follow the rows there, to the last."""
+    marks = np.quantile(chances, np.linspace(0, 1, 101)).clip(1e-8, 1 - 1e-8)
+    gaps = np.minimum(marks, 1 - marks) * 0.99
+    units = 10 ** (np.floor(np.log10(gaps)) - 1)
+    stops = np.floor(gaps / units) * units
+    return np.where(marks < 0.5, stops, 1 - stops)[gaps < FINE_BELOW].round(10)
+
+
 def _calibration(positive: Floats | np.ndarray, chances: Floats, weights: Floats) -> Floats:
     n_bins = int(np.clip(len(chances) // 20, 2, CALIBRATION_BINS))
     bins = np.searchsorted(np.quantile(chances, np.arange(1, n_bins) / n_bins), chances)
     bins = np.unique(bins, return_inverse=True)[1]
     rows = np.bincount(bins, weights)
     chance, rate = np.bincount(bins, weights * chances) / rows, np.bincount(bins, weights * positive) / rows
-    # Wilson's interval.
-    middle = (rate + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
-    margin = Z * np.sqrt(rate * (1 - rate).clip(0) / rows + Z**2 / (4 * rows**2)) / (1 + Z**2 / rows)
-    return np.column_stack([chance, rate, middle - margin, middle + margin, rows])
+    return np.column_stack([chance, rate, *rate_interval(rate * rows, rows), rows])
 
 
 def _coefficient(terms: Floats, offset: Floats, positive: np.ndarray, found: Validation) -> Estimate:
@@ -76,4 +85,4 @@ def _coefficient(terms: Floats, offset: Floats, positive: np.ndarray, found: Val
             influences = (terms @ np.linalg.inv(hessian)[0]) * (positive - chances) * weights.sum()
             value, margin = float(coefficients[0]), Z * standard_error(influences, found)
             return Estimate(value, value - margin, value + margin)
-    return Estimate(np.nan, np.nan, np.nan)
+    return UNKNOWN

@@ -4,12 +4,14 @@ Each measure is a mean of what each row contributes, or nearly so (for AUC, by D
 standard error. Rows of one group count as one draw.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, stdtrit
 
 from pellucid.arrays import Array, Bools, Floats, Ints
+from pellucid.network.losses import of_chances
 from pellucid.review import metrics
 from pellucid.review.validation import Validation
 
@@ -24,6 +26,78 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    @property
+    def complement(self) -> "Estimate":
+        """Of a share: that of the other rows."""
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
+
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
+def rate_interval(events: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """Wilson's interval, for counts of independent rows. Without rows it runs from 0 to 1."""
+    middle, spread = events + Z**2 / 2, events * (rows - events) / np.maximum(rows, 1e-300)
+    margin = Z * np.sqrt(np.maximum(spread, 0) + Z**2 / 4)
+    return np.maximum((middle - margin) / (rows + Z**2), 0), np.minimum((middle + margin) / (rows + Z**2), 1)
+
+
+def rate_among(events: Bools, among: Bools, found: Validation) -> Estimate:
+    """The share of events among some rows. Its interval is for the number of independent rows that they are worth."""
+    if not among.any():
+        return UNKNOWN
+    weights, hits = found.weights[among], events[among]
+    rate = float(weights @ hits / weights.sum())
+    groups = None if found.groups is None else found.groups[among]
+    rows = _effective_rows(hits - rate, weights, groups, found)
+    low, high = rate_interval(np.asarray(rate * rows), np.asarray(rows))
+    return Estimate(rate, min(float(low), rate), max(float(high), rate))
+
+
+def ratio(a: Estimate, b: Estimate) -> Estimate:
+    """The ratio of two independent rates, with Donner and Zou's interval, which is built from the two rates' own."""
+    if not b.low > 0:
+        return UNKNOWN
+    both, a_low, a_high = a.value * b.value, a.low * (2 * a.value - a.low), a.high * (2 * a.value - a.high)
+    b_low, b_high = b.low * (2 * b.value - b.low), b.high * (2 * b.value - b.high)
+    low = a_low / (both + math.sqrt(max(both**2 - a_low * b_high, 0))) if both else 0.0
+    return Estimate(a.value / b.value, low, (both + math.sqrt(max(both**2 - a_high * b_low, 0))) / b_low)
+
+
+def pooled_auc(found: Validation) -> Estimate:
+    """The AUC of a small part of the rows, of which a fold holds too few to be ranked alone.
+
+    The interval is Newcombe's: the AUCs whose Hanley-McNeil standard error reaches the one seen. It needs no estimate
+    of spread from a handful of events.
+    """
+    pooled = replace(found, folds=np.zeros_like(found.folds))
+    if len(found.classes) > 2 or np.isnan(area := pooled.scores.auc):
+        return auc_estimate(pooled)
+    influences, sizes = _auc_influences(pooled), []
+    for side in (found.truth == 0, found.truth == 1):
+        groups = None if found.groups is None else found.groups[side]
+        sizes.append(_effective_rows(influences[side], found.weights[side], groups, found))
+    areas = np.linspace(0, 1, 2001)
+    shape = 1 + max(sum(sizes) / 2 - 1, 0) * ((1 - areas) / (2 - areas) + areas / (1 + areas))
+    held = areas[(areas - area) ** 2 * math.prod(sizes) <= Z**2 * areas * (1 - areas) * shape]
+    return Estimate(area, float(held.min(initial=area)), float(held.max(initial=area)))
+
+
+def _effective_rows(residuals: Floats, weights: Floats, groups: Ints | None, found: Validation) -> float:
+    """The number of independent rows whose mean would vary as much as that of these (Korn and Graubard)."""
+    variances = weights if found.counts else weights**2
+    rows = float(weights.sum() ** 2 / variances.sum())
+    if groups is not None:
+        sizes = np.bincount(groups, weights)
+        n_groups = float(sizes.sum() ** 2 / (sizes @ sizes))
+        together, apart = (np.bincount(groups, weights * residuals) ** 2).sum(), variances @ residuals**2
+        if n_groups < 2 or apart < 1e-12:
+            rows = min(rows, n_groups)  # nothing shows how alike a group's rows are, so each counts once
+        else:
+            effect = together / apart * n_groups / (n_groups - 1) * (stdtrit(n_groups - 1, 0.975) / Z) ** 2
+            rows = float(np.clip(rows / max(effect, 1), min(rows, n_groups), rows))
+    return rows / (OVERLAP**2 if found.n_folds > 1 else 1)
 
 
 def auc_estimate(found: Validation) -> Estimate:
@@ -42,7 +116,7 @@ def measures(found: Validation) -> dict[str, Estimate]:
         "accuracy": _bounded(
             scores.accuracy, standard_error((found.predicted == found.truth) - scores.accuracy, found), found
         ),
-        "log loss": _mean(metrics.losses(found.truth, found.probabilities), found),
+        "log loss": _mean(of_chances(found.probabilities, found.truth), found),
         "Brier score": _mean(brier, found),
     }
 
@@ -137,7 +211,7 @@ def _ks(found: Validation) -> Estimate:
         )
         biases.append(_ks_bias(ranks, positive, weights))
     if not values:
-        return Estimate(np.nan, np.nan, np.nan)
+        return UNKNOWN
     value, bias = float(np.mean(values)), float(np.mean(biases))
     margin = Z * standard_error(np.mean(influences, axis=0), found)
     return Estimate(value, max(value - bias - margin, 0.0), min(max(value - bias + margin, value), 1.0))

@@ -3,20 +3,15 @@
 import numpy as np
 
 from pellucid.arrays import Bools, Floats, Ints
-
-_LEAST_CHANCE = np.finfo(np.float64).eps
+from pellucid.network import losses
 
 
 def accuracy(truth: Ints, predicted: Ints, weights: Floats) -> float:
     return float(np.average(truth == predicted, weights=weights))
 
 
-def losses(truth: Ints, probabilities: Floats) -> Floats:
-    return np.asarray(-np.log(probabilities[np.arange(len(truth)), truth].clip(_LEAST_CHANCE)))
-
-
 def log_loss(truth: Ints, probabilities: Floats, weights: Floats) -> float:
-    return float(np.average(losses(truth, probabilities), weights=weights))
+    return float(np.average(losses.of_chances(probabilities, truth), weights=weights))
 
 
 def auc(truth: Ints, probabilities: Floats, weights: Floats, folds: Ints | None = None) -> float:

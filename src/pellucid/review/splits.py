@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,24 @@ from pellucid.table.schema import Column
 ENOUGH_ROWS = 50_000
 ENOUGH_OF_A_CLASS = 2_000
 LATEST_SHARE = 0.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holdout:
+    """The user's choice of how rows are held out."""
+
+    test: tuple[Any, Any] | None = None
+    group_by: str | None = None
+    time_by: str | None = None
+    n_folds: int = 5
+    random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        if self.test is not None and (self.group_by, self.time_by) != (None, None):
+            raise PellucidError("A test table is the split, so it takes no group_by or time_by. Give one or the other.")
+
+
+FOLDS = Holdout()
 
 
 @dataclass(frozen=True)
@@ -65,20 +84,26 @@ def position(frame: Frame, name: str, option: str) -> int:
     return frame.names.index(name)
 
 
-def time_values(frame: Frame, column: Column) -> Floats:
+def column_named(columns: Sequence[Column], name: str) -> Column:
+    return next((column for column in columns if column.name == name), Column(name, "ignore"))
+
+
+def quantities(frame: Frame, place: int, column: Column) -> tuple[Column, Floats]:
+    """Read a column of numbers or dates, and give its kind too: one that the model leaves out has none on record."""
     if column.kind == "category":
         raise PellucidError(
-            f"time_by needs dates or numbers, and {column.name!r} holds text. Write dates as YYYY-MM-DD."
+            f"{column.name!r} holds text, and time_by needs dates or numbers. Write dates as YYYY-MM-DD."
         )
-    place = position(frame, column.name, "time_by")
-    if column.kind == "ignore":
-        # A column that the model leaves out has no kind on record.
-        try:
-            times = ColumnReader(Column(column.name, "number")).read(frame, place)
-        except PellucidError:
-            times = ColumnReader(Column(column.name, "date")).read(frame, place)
-    else:
-        times = ColumnReader(column).read(frame, place)
+    if column.kind != "ignore":
+        return column, ColumnReader(column).read(frame, place)
+    try:
+        return quantities(frame, place, Column(column.name, "number"))
+    except PellucidError:
+        return quantities(frame, place, Column(column.name, "date"))
+
+
+def time_values(frame: Frame, column: Column) -> Floats:
+    _, times = quantities(frame, position(frame, column.name, "time_by"), column)
     if len(blank := np.flatnonzero(np.isnan(times))):
         raise PellucidError(f"Row {frame.row_number(blank[0])} has no {column.name!r}, so it cannot be placed in time.")
     return times

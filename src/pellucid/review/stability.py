@@ -1,14 +1,14 @@
 """How much of a model returns when it is fitted again on bootstrap samples."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pellucid.arrays import Floats, Ints
-from pellucid.review.validation import Study
+from pellucid.arrays import Ints
+from pellucid.review.validation import Prediction, Study
 from pellucid.scorecard.blocks import blocks_of
 from pellucid.spec import Spec
 
@@ -27,36 +27,53 @@ class Stability:
     agreement: float  # how often a refit gives a row its commonest prediction
 
 
-def stability(
+@dataclass(frozen=True)
+class Refits:
+    rows: Ints  # those of the study that the samples were drawn from: all, unless there are very many
+    repeats: list[Ints]  # for each sample, how often it holds each of those
+    fits: list[tuple[Spec | None, Prediction]]  # each predicts the same few rows
+
+
+def refitted(
     spec: Spec, study: Study, estimator: Any, n_refits: int, max_rows: int, n_jobs: int | None, rng: np.random.Generator
-) -> Stability:
+) -> Refits:
     n_rows = len(study.table)
     probes = study.table.iloc[np.sort(rng.choice(n_rows, min(n_rows, PROBED_ROWS), replace=False))]
     units = np.arange(n_rows) if study.groups is None else study.groups
+    kept = rng.permutation(np.unique(units))
+    kept = kept[: max(2, round(len(kept) * max_rows / n_rows))]
+    rows = np.flatnonzero(np.isin(units, kept))
+    draws = (np.bincount(rng.choice(kept, len(kept)), minlength=units.max() + 1) for _ in range(n_refits))
+    repeats = [drawn[units[rows]] for drawn in draws]
+    jobs = ((rows[own > 0], own[own > 0].astype(float), probes) for own in repeats)
+    return Refits(rows, repeats, study.run(estimator, spec.recipe.edits, jobs, n_refits, n_jobs, "Refitting"))
 
-    def samples() -> Iterator[tuple[Ints, Floats, Any]]:
-        n_units = int(units.max()) + 1
-        for _ in range(n_refits):
-            drawn = rng.integers(n_units, size=max(1, round(n_units * min(1, max_rows / n_rows))))
-            repeats = np.bincount(drawn, minlength=n_units)[units]
-            yield np.flatnonzero(repeats), repeats[repeats > 0].astype(float), probes
 
-    fits = study.run(estimator, spec.recipe.edits, samples(), n_refits, n_jobs, "Refitting")
+def stability(spec: Spec, refits: Refits) -> Stability:
+    fits, n_refits = refits.fits, len(refits.fits)
     specs = [other for other, _ in fits if other is not None]
     columns = Counter(dict.fromkeys((spec.columns[column].name for column in spec.network.columns), 0))
     columns.update(other.columns[column].name for other in specs for column in other.network.columns)
-    returned = Counter(key for other in specs for key in {key for key, scores in _blocks(other) if scores})
+    returned = Counter(key for other in specs for key in _numbered(key for key, scores in _blocks(other) if scores))
     chances, answers = np.array([p.probabilities for _, p in fits]), np.array([p.predicted for _, p in fits])
     usual = np.eye(chances.shape[2])[answers].sum(axis=0).argmax(axis=1)
     spreads = np.ptp(np.quantile(chances[:, np.arange(len(usual)), usual], [0.05, 0.95], axis=0), axis=0)
     return Stability(
         n_refits=n_refits,
         columns={name: count / n_refits for name, count in columns.most_common(MAX_COLUMNS)},
-        blocks=[returned[key] / n_refits for key, _ in _blocks(spec)],
+        blocks=[returned[key] / n_refits for key in _numbered(key for key, _ in _blocks(spec))],
         median_spread=float(np.median(spreads)),
         high_spread=float(np.quantile(spreads, 0.9)),
         agreement=float((answers == usual).mean()),
     )
+
+
+def _numbered(keys: Iterable[frozenset[str]]) -> Iterator[tuple[frozenset[str], int]]:
+    """Tell apart the blocks on the same columns, so that one block of a refit answers for only one of the card's."""
+    seen = Counter[frozenset[str]]()
+    for key in keys:
+        seen[key] += 1
+        yield key, seen[key]
 
 
 def _blocks(spec: Spec) -> Iterator[tuple[frozenset[str], bool]]:

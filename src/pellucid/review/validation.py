@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class Validation:
     size: float = np.nan  # the fits' mean number of conditions
     seconds: float = np.nan  # and their mean time
 
-    @property
+    @cached_property
     def scores(self) -> Scores:
         return self._score(self.probabilities, self.predicted)
 
@@ -108,19 +109,9 @@ class Study:
 
     @classmethod
     def of(
-        cls,
-        model: Model,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        test: tuple[Any, Any] | None = None,
-        group_by: str | None = None,
-        time_by: str | None = None,
-        n_folds: int = 5,
-        random_state: int | None = 0,
+        cls, model: Model, X: Any, y: Any, sample_weight: Any = None, holdout: splits.Holdout = splits.FOLDS
     ) -> "Study":
-        _check_choice(test, group_by, time_by)
+        test, group_by, time_by = holdout.test, holdout.group_by, holdout.time_by
         with _unwarned():
             target, columns, frame = encode_target(y, sample_weight), model.spec.columns, as_frame(X)
         check_lengths(frame.n_rows, target.n_given)
@@ -140,14 +131,19 @@ class Study:
             judged, truth, weights = _settled(as_frame(test[0]).take(rows), columns), codes[rows], np.ones(len(rows))
             split = splits.Split([(np.arange(len(table)), np.arange(len(rows)))], 1, _tested(len(rows)))
         elif time_by is not None:
-            column = next((column for column in columns if column.name == time_by), Column(time_by, "ignore"))
+            column = splits.column_named(columns, time_by)
             # Later rows of a known customer are a fair test of the future, unless the user says otherwise.
             apart = None if group_by is None else groups
             split = splits.by_time(splits.time_values(frame, column), time_by, apart, group_by)
         else:
-            split = splits.by_folds(target.codes, groups, unit, n_folds, random_state)
+            split = splits.by_folds(target.codes, groups, unit, holdout.n_folds, holdout.random_state)
         kinds = {column.name: "exact" if column.exact else column.kind for column in columns}
         return cls(table, kinds, target, sample_weight is not None, groups, split, judged, rows, truth, weights)
+
+    @cached_property
+    def counts(self) -> bool:
+        """Whether the weights count rows, and are not a survey's."""
+        return are_counts((cells for _, cells in self.table.items()), self.target.codes, self.target.counts)
 
     def capped(self, n_rows: int, rng: np.random.Generator) -> "Study":
         """Let each fit see a sample of its training rows."""
@@ -177,7 +173,7 @@ class Study:
             n_folds=self.split.n_folds,
             summary=self.split.summary,
             groups=None if self.groups is None or self.judged is not self.table else self.groups[held],
-            counts=are_counts((cells for _, cells in self.table.items()), self.target.codes, self.target.counts),
+            counts=self.counts,
             size=float(np.mean(sizes)),
             seconds=float(np.mean(seconds)),
         )
@@ -222,14 +218,17 @@ def held_out(
     random_state: int | None = 0,
 ) -> Validation:
     """Judge a model on new rows: on a test table, or by repeating its procedure on parts of X and y."""
-    _check_choice(test, group_by, time_by)
-    if test is not None:
-        return on_test(model.spec, *test)
+    holdout = splits.Holdout(test=test, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state)
+    return validated(model, X, y, sample_weight, holdout, n_jobs)
+
+
+def validated(
+    model: Model, X: Any, y: Any, sample_weight: Any, holdout: splits.Holdout, n_jobs: int | None
+) -> Validation:
+    if holdout.test is not None:
+        return on_test(model.spec, *holdout.test)
     estimator = estimator_of(model, weighted=sample_weight is not None)
-    study = Study.of(
-        model, X, y, sample_weight, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state
-    )
-    return study.validate(estimator, n_jobs, model.spec.recipe.edits)
+    return Study.of(model, X, y, sample_weight, holdout).validate(estimator, n_jobs, model.spec.recipe.edits)
 
 
 def on_test(spec: Spec, X: Any, y: Any) -> Validation:
@@ -250,8 +249,15 @@ def on_test(spec: Spec, X: Any, y: Any) -> Validation:
         base_rates=np.tile(np.divide(spec.class_rows, sum(spec.class_rows)), (n_rows, 1)),
         n_folds=1,
         summary=_tested(n_rows),
+        groups=_test_groups(spec, as_frame(X), rows),
         size=Model(spec).n_conditions_,
     )
+
+
+def _test_groups(spec: Spec, frame: Frame, rows: Ints) -> Ints | None:
+    """The column that grouped the fit groups a test table too."""
+    name = grouping_column(spec.columns)
+    return group_codes(frame.cells(frame.names.index(name)))[rows] if name in frame.names else None
 
 
 def _is_training(spec: Spec, examples: Examples) -> bool:
@@ -264,11 +270,6 @@ def _is_training(spec: Spec, examples: Examples) -> bool:
 
 def _tested(n_rows: int) -> str:
     return f"Tested on {counted(n_rows, 'row')} of a separate table"
-
-
-def _check_choice(test: object, group_by: str | None, time_by: str | None) -> None:
-    if test is not None and (group_by, time_by) != (None, None):
-        raise PellucidError("A test table is the split, so it takes no group_by or time_by. Give one or the other.")
 
 
 def _settled(frame: Frame, columns: Sequence[Column]) -> pd.DataFrame:

@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from pellucid.arrays import Floats
 from pellucid.network.graph import Network
+from pellucid.network.losses import of_scores
 from pellucid.network.scoring import node_values
 from pellucid.table.examples import Examples
 
@@ -18,7 +18,7 @@ def calibrated(network: Network, examples: Examples) -> Network:
 
 def log_loss(scores: Floats, examples: Examples) -> float:
     """The weighted total, for log-odds of shape (n_rows, n_classes)."""
-    return -float(examples.weights @ log_softmax(scores, axis=1)[np.arange(len(scores)), examples.y])
+    return float(examples.weights @ of_scores(scores.T, np.eye(scores.shape[1])[examples.y].T))
 
 
 def best_scale(scores: Floats, examples: Examples) -> float:
@@ -29,11 +29,11 @@ def best_scale(scores: Floats, examples: Examples) -> float:
         return 1.0
     # Each row's label is doubted a little, as Platt does, so that a perfect fit does not give certainty.
     doubt, weights = 1 / (examples.weights.sum() + 2), examples.weights
-    expected = (1 - doubt) * behind[np.arange(len(behind)), examples.y] + doubt * behind.mean(axis=1)
+    n_classes, by_class = behind.shape[1], np.ascontiguousarray(behind.T)
+    targets = (1 - doubt) * (examples.y == np.arange(n_classes)[:, None]) + doubt / n_classes
 
     def loss(log_scale: float) -> float:
-        scale = np.exp(log_scale) / spread
-        return float(weights @ (np.log(np.exp(scale * behind).sum(axis=1)) - scale * expected))
+        return float(weights @ of_scores(np.exp(log_scale) / spread * by_class, targets))
 
     found = minimize_scalar(loss, bounds=(-7, 12), method="bounded", options={"xatol": 1e-4})
     return float(f"{np.exp(found.x) / spread:.3g}")

@@ -9,6 +9,7 @@ from pellucid.arrays import Floats
 from pellucid.methods.rulenet import cuts
 from pellucid.methods.rulenet.lines import Draft
 from pellucid.network.conditions import Ramp, Step
+from pellucid.network.losses import of_scores
 from pellucid.network.scoring import input_values
 from pellucid.table.examples import Examples
 from pellucid.table.rounding import shortest, widened
@@ -59,5 +60,4 @@ def _moved(draft: Draft, term: int) -> Draft:
 
 
 def _deviances(scores: Floats, examples: Examples) -> Floats:
-    total = np.logaddexp(0, scores[0]) if len(scores) == 1 else np.logaddexp.reduce(scores, axis=0)
-    return np.asarray(2 * examples.weights * (total - (examples.targets * scores).sum(axis=0)))
+    return np.asarray(2 * examples.weights * of_scores(scores, examples.targets))

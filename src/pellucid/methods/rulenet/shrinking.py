@@ -8,6 +8,7 @@ from pellucid.arrays import Floats
 from pellucid.errors import PellucidError, counted
 from pellucid.network import scoring
 from pellucid.network.conditions import Blank
+from pellucid.network.losses import of_chances
 from pellucid.pruning.plan import Limits, selection_remark
 from pellucid.pruning.sizes import Stage
 from pellucid.scorecard.card import Path, Scorecard
@@ -58,8 +59,7 @@ def _smaller_cards(card: Scorecard, examples: Examples, how: Pointing) -> list[S
 
 
 def _row_losses(card: Scorecard, examples: Examples) -> Floats:
-    chances = scoring.probabilities(card.network, examples.table)
-    return np.asarray(-np.log(chances[np.arange(len(examples)), examples.y]))
+    return of_chances(scoring.probabilities(card.network, examples.table), examples.y)
 
 
 def _leaves(card: Scorecard) -> list[Path]:

@@ -7,6 +7,7 @@ from pellucid.files import FilePath, atomic_write, check_output
 from pellucid.model import Model
 from pellucid.review.findings import Findings, review
 from pellucid.review.report.page import render
+from pellucid.review.splits import Holdout
 
 
 class Report(str):
@@ -48,6 +49,7 @@ def report(
     group_by: str | None = None,
     time_by: str | None = None,
     by: str | None = None,
+    good: object = None,
     show_values: bool = False,
     n_folds: int = 5,
     n_refits: int = 20,
@@ -67,7 +69,9 @@ def report(
     group_by, time_by
         A column whose equal values stay in one fold; a column whose latest rows are held out.
     by
-        A column for each of whose values the measures are repeated.
+        A column for each of whose values the measures are repeated. Numbers go in bands.
+    good
+        The welcome class of two, if the labels do not show it. Rows are "accepted" as that, and otherwise "flagged".
     show_values
         Show the cells of the hardest rows, and not only their numbers.
     n_refits
@@ -75,20 +79,18 @@ def report(
     """
     if path is not None:
         check_output(path)
+    holdout = Holdout(test=test, group_by=group_by, time_by=time_by, n_folds=n_folds, random_state=random_state)
     findings = review(
         model,
         X,
         y,
         sample_weight,
-        test=test,
-        group_by=group_by,
-        time_by=time_by,
+        holdout,
         by=by,
+        good=good,
         show_values=show_values,
-        n_folds=n_folds,
         n_refits=n_refits,
         n_jobs=n_jobs,
-        random_state=random_state,
     )
     page = Report(findings)
     if path is not None:
