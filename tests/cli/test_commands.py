@@ -201,7 +201,7 @@ def test_a_moved_cutoff_is_judged_by_sensitivity_and_specificity(run, loans):
     test.to_csv("test.csv", index=False)
     out = run(*FIT, "--positive", "no", "--cutoff", 0.2, "--test", "test.csv").out
     right = (pellucid.load("loans.model.json").predict(test) == test.late).groupby(test.late).mean()
-    assert f"sensitivity is {right['no']:.3f} and specificity {right['yes']:.3f}." in out
+    assert f"sensitivity is {right['no']:.3f} (" in out and f") and specificity {right['yes']:.3f} (" in out
 
 
 def test_a_refit_takes_weights(run, loans, model):

@@ -76,7 +76,7 @@ def test_rows_that_repeat_a_person_do_not_narrow_an_interval():
 
 
 def test_groups_have_selection_rates_and_their_ratio(tested):
-    model, X, y, found = tested
+    model, X, _, found = tested
     groups = {group.name: group for group in groups_of(model.spec, found, as_frame(X), "region")}
     selected = pd.Series(model.predict(X) == "b").groupby(X.region.fillna("(blank)")).mean()
     largest = X.region.value_counts().idxmax()
@@ -98,7 +98,7 @@ def test_numbers_and_dates_go_in_bands(tested, by):
 
 
 def test_a_small_group_is_ranked_on_its_pooled_chances(shared):
-    X = pellucid.read_table(next(shared.rglob("credit.g.arff")))
+    X = pellucid.read_table(shared / "data/raw/credit.g.arff")
     y = X.pop("class")
     model = RuleNetClassifier().fit(X, y)
     found = held_out(model, X, y)

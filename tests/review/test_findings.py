@@ -200,7 +200,7 @@ def test_a_block_of_a_refit_answers_for_one_block_of_the_card():
 
 
 def test_effects_go_by_real_rows_and_show_only_values_that_occur(shared):
-    X = pellucid.read_table(next(shared.rglob("[tT]itanic.csv")))
+    X = pellucid.read_table(shared / "data/raw/titanic.csv")
     y = X.pop("Survived")
     model = RuleNetClassifier().fit(X, y)
     effects = {effect.column: effect for effect in review(model, X, y, n_refits=0).effects}
