@@ -59,14 +59,14 @@ def _finer_stops(chances: Floats) -> Floats:
     gaps = np.minimum(marks, 1 - marks) * 0.99
     units = 10 ** (np.floor(np.log10(gaps)) - 1)
     stops = np.floor(gaps / units) * units
-    return np.where(marks < 0.5, stops, 1 - stops)[gaps < FINE_BELOW].round(10)
+    return np.asarray(np.where(marks < 0.5, stops, 1 - stops)[gaps < FINE_BELOW].round(10))
 
 
 def _calibration(positive: Floats | np.ndarray, chances: Floats, weights: Floats) -> Floats:
     n_bins = int(np.clip(len(chances) // 20, 2, CALIBRATION_BINS))
     bins = np.searchsorted(np.quantile(chances, np.arange(1, n_bins) / n_bins), chances)
     bins = np.unique(bins, return_inverse=True)[1]
-    rows = np.bincount(bins, weights)
+    rows = np.bincount(bins, weights).astype(float)
     chance, rate = np.bincount(bins, weights * chances) / rows, np.bincount(bins, weights * positive) / rows
     return np.column_stack([chance, rate, *rate_interval(rate * rows, rows), rows])
 

@@ -24,7 +24,8 @@ from pellucid.review.groups import Group, groups_of
 from pellucid.review.intervals import Estimate, measures
 from pellucid.review.job import Job, job_of
 from pellucid.review.points import Points, points_of, search_widening
-from pellucid.review.price import Price, price_of
+from pellucid.review.price import Price as Price
+from pellucid.review.price import price_of
 from pellucid.review.stability import Refits, Stability, refitted, stability
 from pellucid.review.validation import Study, Validation, on_test
 from pellucid.scorecard.card import Scorecard
@@ -106,7 +107,7 @@ def review(
         tested=tallied(card, tested, None) if card and tested else None,
         effects=column_effects(spec, examples, rng),
         price=None if estimator is None else price_of(spec, study, estimator, MAX_ROWS, n_jobs, rng),
-        stability=refits and stability(spec, refits),
+        stability=None if refits is None else stability(spec, refits),
         by=by,
         groups=[] if by is None else groups_of(spec, found, judged, by),
         hardest=_hardest(spec, found, judged if show_values else None),

@@ -60,7 +60,7 @@ def points_of(spec: Spec, examples: Examples, counts: bool, widening: float | No
         middles = own.points[own.anchor] + unit * own.contrasts @ fit.weights[0]
         margins = Z * (widening or 1) * abs(unit) * _errors(own.contrasts, fit, counts)
         figures = [Estimate(*row) for row in np.transpose([own.points, middles - margins, middles + margins]).tolist()]
-        anchors = (~own.contrasts.any(axis=1)).tolist()
+        anchors = [not contrast.any() for contrast in own.contrasts]
         blocks.append(
             [
                 RowPoints(text, tuple(figures[k] for k in places), tuple(anchors[k] for k in places))

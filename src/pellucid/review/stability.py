@@ -44,7 +44,7 @@ def refitted(
     kept = kept[: max(2, round(len(kept) * max_rows / n_rows))]
     rows = np.flatnonzero(np.isin(units, kept))
     draws = (np.bincount(rng.choice(kept, len(kept)), minlength=units.max() + 1) for _ in range(n_refits))
-    repeats = [drawn[units[rows]] for drawn in draws]
+    repeats: list[Ints] = [drawn[units[rows]] for drawn in draws]
     jobs = ((rows[own > 0], own[own > 0].astype(float), probes) for own in repeats)
     return Refits(rows, repeats, study.run(estimator, spec.recipe.edits, jobs, n_refits, n_jobs, "Refitting"))
 
