@@ -223,4 +223,5 @@ def test_importance_is_the_effect_on_real_rows(tmp_path):
     assert pellucid.load(tmp_path / "model.json").feature_importances_.tolist() == model.feature_importances_.tolist()
     edited = model.drop_line(1)
     assert not hasattr(edited, "feature_importances_")
-    assert edited.with_card(edited.card(), X, y).feature_importances_.max() == 1
+    recounted = edited.with_card(edited.card(), X, y)
+    assert recounted.feature_importances_[model.spec.scorecard.lines[0].condition.column] == 0
