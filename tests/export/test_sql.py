@@ -110,6 +110,15 @@ def test_an_edited_card_gives_its_labels_texts_and_codes(db, n_classes):
     same_reasons(db, model, X, 2, outcome="a")
 
 
+@pytest.mark.filterwarnings("ignore:Training had no blank")
+def test_reasons_say_blank_unless_training_had_none(db):
+    X, y = mixed_table()
+    model = RuleNetClassifier(effort="quick").fit(X, y)
+    found = same_reasons(db, model, X[:300].assign(owner=X.owner[:150]), 9)[150:].filter(like="reason").stack().dropna()
+    assert "age is blank" in set(found)
+    assert not found.str.contains("owner").any()
+
+
 @pytest.mark.parametrize("positive", ["a", "b"])
 def test_a_total_on_the_cutoff_is_flagged(db, positive):
     agree(db, *on_the_cutoff(positive))

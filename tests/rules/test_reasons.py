@@ -165,3 +165,59 @@ def test_command(loans, tmp_path, monkeypatch, capsys):
         assert main([*command, *wrong]) == 2
     code = f"import sys, pellucid.cli as c; c.main({command}); assert not {{'numba', 'sklearn'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def reasons_of(model, rows, outcome):
+    return model.explain(rows, 2, outcome)[["reason_1", "reason_2"]].fillna("").to_numpy().tolist()
+
+
+def test_a_reason_has_the_name_of_the_line_that_applied():
+    lines = (
+        Line(Step(0, 2, above=False), (0, 20), None, "Score far too low"),
+        Line(Step(0, 6, above=False), (0, 20), None, "Score too low"),
+        Line(Step(0, 15), (0, -30), None, "Excellent score"),
+    )
+    model = model_of(Scorecard((0, 0), lines))
+    assert reasons_of(model, {"debt": [1, 5]}, "bad") == [["Score far too low", ""], ["Score too low", ""]]
+    assert reasons_of(model, {"debt": [10, 19]}, "good") == [["debt", ""], ["Excellent score", ""]]
+
+
+def test_a_reason_says_the_code(loans):
+    assert loans.explain({"debt": 10, "late": -7, "home": "own"}, 1).reason_1[0] == "late is code -7"
+
+
+def test_a_blank_that_training_never_saw_is_no_reason(loans):
+    row = {"debt": None, "late": 2, "home": "own"}
+    with pytest.warns(PellucidWarning, match=r"Training had no blank in 'debt' \(1 row\)"):
+        assert reasons_of(loans, row, "good") == [["", ""]]
+    with pytest.warns(PellucidWarning, match="Training had no blank"):
+        loans.predict(row)
+
+
+@pytest.mark.filterwarnings("ignore:This model is not a sum")
+@pytest.mark.parametrize("method", [RuleNetClassifier, pellucid.LatticeNetClassifier])
+def test_a_reason_says_blank(method):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"glucose": rng.normal(100, 20, 600).round()}).mask(rng.random((600, 1)) < 0.2)
+    y = (X.glucose.isna() | (X.glucose > 120)) ^ (rng.random(600) < 0.1)
+    found = method().fit(X, y).explain({"glucose": [None, 150]}, 1)
+    assert found.reason_1.tolist() == ["glucose is blank", "glucose"]
+
+
+@pytest.mark.filterwarnings("ignore:Training had no blank")
+def test_one_blank_is_not_both_over_and_under():
+    guards = Step(0, 15, blank=1), Step(0, 3, above=False, blank=1)
+    lines = Line(guards[0], (0, 5)), Line(RENT, (0, 9), 0), Line(guards[1], (0, 5)), Line(LATE, (0, 9), 2)
+    page = model_of(Scorecard((0, 0), lines)).explain_row({"debt": None, "late": 2, "home": "rent"})
+    assert page.to_frame().name.tolist()[2:4] == ["home, as debt is blank", "late, as debt is blank"]
+
+
+@pytest.mark.parametrize(("code", "words"), [(np.nan, "blank"), (-9, "code -9")])
+def test_rows_with_no_record_say_so(shared, code, words):
+    table = pd.read_csv(shared / "data/tables/heloc.csv")
+    X = table.drop(columns="target")
+    X, absent = X.fillna(code), X.isna().all(axis=1)
+    codes = {name: [code] for name in X} if code < 0 else None
+    model = RuleNetClassifier(effort="quick", special_codes=codes).fit(X[::3], table.target[::3])
+    found = model.explain(X[absent], 4, "Bad").filter(like="reason").stack().dropna()
+    assert len(found) and found.str.endswith(words).all()

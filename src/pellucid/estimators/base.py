@@ -115,7 +115,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Model):  # type: ignore[misc]
         classes, units = tuple(target.classes.tolist()), _group_codes(frame, given, table.columns, target.rows)
         evidence = as_evidence(Examples(table, target.codes, target.counts, len(classes), groups=units))
         table, own_notes = self._prepared(table, replace(target, counts=evidence.weights))
-        counted = Examples(table, target.codes, target.counts, len(classes))
+        counted = Examples(table, target.codes, target.counts, len(classes), groups=units)
         counted = replace(counted, chances=self._chances(classes, target.rows))
         positive = self._positive(counted, target.classes)
         class_rows = tuple(counted.class_weights.tolist())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pellucid.export.sql_backend import SqlBackend, call
 from pellucid.export.sql_query import Sql, composed
 from pellucid.network.evaluation import winner
-from pellucid.rules.reasons import DECIMALS, Group, has_codes, reason_groups, wording_index
+from pellucid.rules.reasons import DECIMALS, Group, has_codes, reason_groups, unless_unseen, wording_index
 from pellucid.scorecard.card import Scorecard
 from pellucid.spec import Spec
 
@@ -74,4 +74,5 @@ def _push(backend: SqlBackend, card: Scorecard, group: Group, shares: Sequence[S
         for k, reference in enumerate(group.reference)
     ]
     lead = backend.add([(1.0, backend.pick(rivals[0], points)), (-1.0, backend.pick(rivals[1], points))])
-    return backend.divide(call("round", backend.add([(10.0**DECIMALS, lead)])), 10.0**DECIMALS)
+    push = backend.divide(call("round", backend.add([(10.0**DECIMALS, lead)])), 10.0**DECIMALS)
+    return unless_unseen(group, push, backend)

@@ -4,13 +4,14 @@ from collections import Counter
 
 import numpy as np
 
-from pellucid.errors import warn
+from pellucid.errors import counted, warn
 from pellucid.network.summaries import Summary
+from pellucid.rules.reasons import never_blank
 from pellucid.rules.wording import number
 from pellucid.spec import Spec
 from pellucid.table.encoding import ColumnReader, encode_table, warn_unseen
 from pellucid.table.frames import Frame
-from pellucid.table.schema import Column, Table
+from pellucid.table.schema import BLANK, Column, Table
 
 _SAMPLE_ROWS = 2_000
 _FEW_ROWS = 8  # so few may all be extreme by chance, and must lie far out
@@ -22,6 +23,7 @@ class Intake:
         self._spec, self._used, self.n_rows = spec, spec.network.columns, 0
         self._readers: dict[int, ColumnReader] = {}
         self._unseen: Counter[Column] = Counter()
+        self._blanks = dict.fromkeys(sorted(never_blank(spec).intersection(self._used)), 0)
         numbers = (
             s for s in spec.summaries.columns if s.column in self._used and spec.columns[s.column].kind == "number"
         )
@@ -31,12 +33,19 @@ class Intake:
         table = encode_table(frame, self._spec.columns, self._used, self._readers)
         self._unseen.update(table.unseen)
         self.n_rows += table.n_rows
+        for column in self._blanks:
+            values = table[column]
+            self._blanks[column] += int(
+                np.count_nonzero(np.isnan(values) if values.dtype.kind == "f" else values == BLANK)
+            )
         for found in self._ranges:
             found.add(table)
         return table
 
     def warn(self) -> None:
         warn_unseen(self._unseen, self.n_rows)
+        if blanks := [f"{self._spec.columns[k].name!r} ({counted(n, 'row')})" for k, n in self._blanks.items() if n]:
+            warn(f"Training had no blank in {', '.join(blanks)}. Such rows are scored, but on a guess. Fill them in.")
         for found in self._ranges:
             if found.is_elsewhere:
                 name, summary = self._spec.columns[found.summary.column].name, found.summary

@@ -54,11 +54,18 @@ class Summary(Record, frozen=True):
     whole: bool = False
     special: tuple[float, ...] = ()
     importance: float | None = None  # how far a row's chances move on average when it takes another row's value
+    coded: tuple[float, ...] = ()  # each special code's share of the rows, where known
+
+    @property
+    def empty(self) -> float:
+        """The share of cells that held nothing, not even a code."""
+        return max(round(self.bins.blank - sum(self.coded), 5), 0.0)
 
 
 class Summaries(Record, frozen=True):
     columns: tuple[Summary, ...] = ()
     chances: tuple[Bins, ...] = ()  # for each class, its predicted chance
+    effective_rows: float = 0.0  # how many independent rows the shares are worth at least; 0 if unknown
 
     def check(self, columns: Sequence[Column]) -> None:
         for summary in self.columns:
@@ -73,12 +80,16 @@ class Summaries(Record, frozen=True):
         """Refuse what no training rows could have given."""
         if len(self.chances) not in (0, n_classes) or len({s.column for s in self.columns}) < len(self.columns):
             raise ValueError("the summaries do not match the classes and columns")
+        if not 0 <= self.effective_rows < math.inf:
+            raise ValueError("the summaries' count of rows is negative or too large")
         for bins in self.chances:
             if len(bins.shares) != len(bins.edges) + 1 or bins.blank or not all(0 <= x < 1.001 for x in bins.edges):
                 raise ValueError("the summary of a chance does not match its bins")
             bins.check("a chance")
         for summary in self.columns:
             column = columns[summary.column]
+            if len(summary.coded) not in (0, len(summary.special)) or not all(0 <= x <= 1 for x in summary.coded):
+                raise ValueError(f"the shares of the codes of column {column.name!r} do not match them")
             # A refit in format 1 left out the share of values that the first fit never met.
             summary.bins.check(f"column {column.name!r}", column.unlisted, edited and column.kind == "category")
 
@@ -93,11 +104,14 @@ def summarize(network: Network, examples: Examples) -> Summaries:
     """Summarize the columns that a network reads, and the chances that it gives."""
     table, weights, used = examples.table, examples.weights, network.columns
     counts = real_rows(examples)
+    squares = weights**2 / counts if examples.groups is None else np.bincount(examples.groups, weights) ** 2
+    # Kish's effective rows, as if the rows of a group were all alike.
+    effective_rows = round(min(float(weights.sum() ** 2 / squares.sum()), SAMPLE_ROWS), 2)
     if table.n_rows > SAMPLE_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(table.n_rows, SAMPLE_ROWS, replace=False))
         arrays = tuple(table[k][rows] if k in used else None for k in range(len(table.columns)))
         table, weights, counts = Table(table.columns, arrays, SAMPLE_ROWS), weights[rows], counts[rows]
-    total, special = float(weights.sum()), _special_codes(network)
+    total, special = float(weights.sum()), special_codes(network)
     columns = (
         _levels(k, table, weights, total)
         if table.columns[k].kind == "category"
@@ -110,6 +124,7 @@ def summarize(network: Network, examples: Examples) -> Summaries:
     return Summaries(
         tuple(replace(summary, importance=move) for summary, move in zip(columns, moves, strict=True)),
         tuple(_Ranked(values, weights).bins(total) for values in chances.T),
+        effective_rows,
     )
 
 
@@ -173,6 +188,11 @@ class _Ranked:
         return Bins(tuple(shares), tuple(edges), abs(round(1 - self.total / total, 6)))
 
 
+def most_beyond(n_rows: float) -> float:
+    """The largest share of training's rows that lies well beyond one end of a summary's range."""
+    return TAIL_ROWS / n_rows + _leeway(n_rows)
+
+
 def _leeway(n_rows: float) -> float:
     """In a small table two quantiles stay a row apart, so that a figure can fall between two rows' values."""
     return min(max(_LEEWAY, 1.01 / n_rows), 0.1)
@@ -183,8 +203,9 @@ def _numbers(
 ) -> Summary:
     values = np.where(np.isin(table[column], special), np.nan, table[column]) if special else table[column]
     ranked = _Ranked(values, weights, counts, table.columns[column].kind == "date")
+    coded = tuple(round(float(weights @ (table[column] == code)) / total, 6) for code in special)
     if not ranked.total:
-        return Summary(column, 0.0, Bins((0.0,), blank=1.0), special=special)
+        return Summary(column, 0.0, Bins((0.0,), blank=1.0), special=special, coded=coded)
     ends, leeway = ranked.values[ranked.ends()].tolist(), _leeway(ranked.total)
     middle = ranked.values[ranked.places(np.array([0.5 - leeway, 0.5 + leeway]))].tolist()
     top = ends[2:] if ends[2] == ends[3] else [math.nextafter(end, math.inf) for end in ends[2:]]
@@ -198,7 +219,7 @@ def _numbers(
     held = (np.minimum(np.maximum(ranked.values, low), high) - low) / width
     held -= held @ ranked.weights / ranked.total
     spread = float(f"{width * math.sqrt(held * held @ ranked.weights / ranked.total):.3g}") or 1.0
-    return Summary(column, reference, ranked.bins(total), spread, low, high, whole, special)
+    return Summary(column, reference, ranked.bins(total), spread, low, high, whole, special, coded=coded)
 
 
 def _levels(column: int, table: Table, weights: Floats, total: float) -> Summary:
@@ -208,7 +229,7 @@ def _levels(column: int, table: Table, weights: Floats, total: float) -> Summary
     return Summary(column, reference, Bins(tuple(shares[2:].tolist()), blank=float(shares[1])))
 
 
-def _special_codes(network: Network) -> dict[int, set[float]]:
+def special_codes(network: Network) -> dict[int, set[float]]:
     codes: dict[int, set[float]] = {}
     for node in network.nodes:
         if isinstance(node, Number | Step | Ramp | Blank) and node.special:

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.network import scoring
+from pellucid.network.summaries import special_codes
 from pellucid.rules import wording
-from pellucid.rules.card import points_text, row_text, when
-from pellucid.rules.cells import label_of
+from pellucid.rules.card import points_text, row_text
+from pellucid.rules.cells import label_of, test_text
 from pellucid.rules.changes import Change, smallest_change, value_text
 from pellucid.rules.concepts import concept_text
 from pellucid.rules.page import NarrowRules, Rule
 from pellucid.rules.reasons import NOT_ADDITIVE, Explainer
 from pellucid.rules.scale import decision
-from pellucid.scorecard.blocks import blocks_of
+from pellucid.scorecard.blocks import Block, blocks_of
 from pellucid.scorecard.card import Scorecard
 from pellucid.scorecard.concepts import concepts_of
 from pellucid.spec import Spec
@@ -85,11 +86,25 @@ def _applied(spec: Spec, card: Scorecard, row: Table) -> tuple[tuple[str, ...], 
     for block in () if card.concepts else blocks_of(card, spec.columns):
         if block.parent is None or shares[block.parent]:
             column, own = spec.columns[block.column], points[list(block.lines)].sum(axis=0).tolist()
-            text = f"{label_of(column)}, as {when(spec, block)}" if block.guard else label_of(column)
+            text = f"{label_of(column)}, as {_why(spec, block, row)}" if block.guard else label_of(column)
             words = row_text(spec, block, int(block.places(row)[0]))
             lines.append(rule(text, 0, column.name, value_text(row[block.column][0], column), words, own))
     lines.append(rule("Score", 0, "", "", "", (card.start + points.sum(axis=0)).tolist()))
     return ("value", "row of the card", *(key.removeprefix("points_") for key in keys)), lines
+
+
+def _why(spec: Spec, block: Block, row: Table) -> str:
+    """Say why a block applies to this row. A blank or a code is neither over nor under anything."""
+    codes, parts = special_codes(spec.network), []
+    for test in block.guard:
+        column, value = spec.columns[test.column], row[test.column][0]
+        if scoring.NumpyBackend(row).is_blank(test.column)[0]:
+            parts.append(f"{label_of(column)} is blank")
+        elif value in codes.get(test.column, ()):
+            parts.append(f"{label_of(column)} is code {wording.number(value)}")
+        else:
+            parts.append(test_text(test, column, label_of(column)))
+    return " and ".join(dict.fromkeys(parts))
 
 
 def _effects(explainer: Explainer, row: Table, pushes: Iterable[float]) -> list[Rule]:

@@ -3,7 +3,7 @@
 A reason's points for a class are its lines' points, each times its share, less their mean over the training rows.
 Its push is its points for the predicted class less those for the runner-up: the other class with the highest score,
 and in a tie the first. Pushes are rounded to DECIMALS. Those over zero are the reasons, the largest first,
-and equal ones in page order.
+and equal ones in page order. A reason has no push where it reads a blank that training never saw.
 """
 
 import math
@@ -17,8 +17,10 @@ import numpy as np
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.errors import PellucidError, warn
 from pellucid.network import scoring
-from pellucid.network.conditions import Blank, Condition
+from pellucid.network.conditions import Blank, Code, Condition
 from pellucid.network.evaluation import Backend, T, read
+from pellucid.network.summaries import special_codes
+from pellucid.rules.wording import number
 from pellucid.scorecard.blocks import Block, blocks_of
 from pellucid.scorecard.card import POINTS_TO_DOUBLE, Scorecard
 from pellucid.spec import Spec
@@ -36,21 +38,26 @@ NOT_ADDITIVE = (
 
 @dataclass(frozen=True)
 class Wording:
-    """What a reason says where a line applies, if one is given, and all of some tests hold."""
+    """What a reason says where all of some tests hold, and the share of a line, if one is given, is over `least`."""
 
     text: str
     code: str = ""
     line: int | None = None
     tests: tuple[Condition, ...] = ()
+    least: float = 0.0
 
 
 @dataclass(frozen=True)
 class Group:
-    """The lines that read the same columns, counting those of the lines that they stand under."""
+    """The lines that read the same columns, counting those of the lines that they stand under.
+
+    A network without a card has a group for each column, with no lines.
+    """
 
     lines: tuple[int, ...]
     reference: tuple[float, ...]  # for each class, these lines' mean points in training
     wordings: tuple[Wording, ...]  # the first holds everywhere; of several that hold, the last is used
+    unseen: tuple[int, ...]  # the columns whose blanks make it no reason
 
     @property
     def name(self) -> str:
@@ -61,14 +68,29 @@ def reason_groups(spec: Spec, card: Scorecard) -> list[Group]:
     """Group the lines, in the page order of each group's first line."""
     members = group_by(frozenset(test.column for test in path) for path in card.paths)
     blocks, points = blocks_of(card, spec.columns), [line.share * np.array(line.points) for line in card.lines]
-    return [
-        Group(
-            tuple(lines),
-            tuple(np.sum([points[line] for line in lines], axis=0).tolist()),
-            tuple(_wordings(spec, card, lines, [block for block in blocks if block.lines[0] in lines])),
-        )
-        for lines in members.values()
-    ]
+    filled, groups = never_blank(spec), []
+    for lines in members.values():
+        own = [block for block in blocks if block.lines[0] in lines]
+        columns = list(dict.fromkeys(test.column for test in card.paths[lines[0]]))
+        # A user who words the row of blanks means it as a reason.
+        unseen = filled - {b.column for b in own if b.rows[-1].entry.reason or b.rows[-1].entry.reason_code}
+        reference = tuple(np.sum([points[line] for line in lines], axis=0).tolist())
+        wordings = tuple(_wordings(spec, card, lines, own, columns, unseen))
+        groups.append(Group(tuple(lines), reference, wordings, tuple(k for k in columns if k in unseen)))
+    return groups
+
+
+def never_blank(spec: Spec) -> set[int]:
+    """The columns that had no blank in training. A summary is of a sample, but a card has counted every row."""
+    entries = spec.scorecard.entries if spec.scorecard else ()
+    counted = {entry.column for entry in entries if entry.cell.kind == "blank" and any(entry.rows)}
+    return {summary.column for summary in spec.summaries.columns if not summary.empty} - counted
+
+
+def unless_unseen(group: Group, push: T, backend: Backend[T]) -> T:
+    for column in group.unseen:
+        push = backend.choose(backend.is_blank(column), 0.0, push)
+    return push
 
 
 def has_codes(groups: Sequence[Group]) -> bool:
@@ -83,7 +105,8 @@ def wording_index(group: Group, shares: Sequence[T], backend: Backend[T]) -> T:
             *([] if wording.line is None else [shares[wording.line]]),
             *(read(t, backend) for t in wording.tests),
         ]
-        ranks.append(backend.choose(backend.compare(reduce(backend.multiply, factors), ">", 0.0), float(k), 0.0))
+        holds = backend.compare(reduce(backend.multiply, factors), ">", wording.least)
+        ranks.append(backend.choose(holds, float(k), 0.0))
     return backend.maximum(ranks)
 
 
@@ -96,12 +119,10 @@ class Explainer:
 
     def __init__(self, spec: Spec, outcome: object = None) -> None:
         self.spec, self.outcome, self.card = spec, outcome_index(spec, outcome), spec.scorecard
-        self.groups = reason_groups(spec, self.card) if self.card else []
         self.summaries = [] if self.card else spec.summaries.of(spec.network.columns)
-        self.names = [group.name for group in self.groups] + [spec.columns[s.column].name for s in self.summaries]
-        self.wordings = [wording for group in self.groups for wording in group.wordings] or list(
-            map(Wording, self.names)
-        )
+        self.groups = reason_groups(spec, self.card) if self.card else list(_column_groups(spec))
+        self.names = [group.name for group in self.groups]
+        self.wordings = [wording for group in self.groups for wording in group.wordings]
 
     def warn_unless_additive(self) -> None:
         if not self.card:
@@ -133,12 +154,14 @@ class Explainer:
 
     def _worded(self, table: Table) -> Ints:
         """For each row and reason, the place of its wording among all."""
-        sizes = [len(group.wordings) for group in self.groups] or [1] * len(self.names)
+        sizes = [len(group.wordings) for group in self.groups]
         places = np.broadcast_to(np.cumsum([0, *sizes])[:-1], (table.n_rows, len(sizes)))
-        if not self.card or len(self.wordings) == len(sizes):
+        if len(self.wordings) == len(sizes):
             return places
-        shares, backend = scoring.node_values(self.spec.network, table, self.card.nodes).T, scoring.NumpyBackend(table)
-        own = np.array([wording_index(group, list(shares), backend) for group in self.groups], np.intp)
+        nodes = self.card.nodes if self.card and any(w.line is not None for w in self.wordings) else ()
+        shares = list(scoring.node_values(self.spec.network, table, nodes).T) if nodes else []
+        backend = scoring.NumpyBackend(table)
+        own = np.array([wording_index(group, shares, backend) for group in self.groups], np.intp)
         return np.asarray(places + own.T)
 
     def pushes(self, table: Table) -> tuple[Floats, Ints, Ints]:
@@ -168,21 +191,61 @@ class Explainer:
             arrays[summary.column] = np.full(table.n_rows, summary.reference, np.int32 if category else float)
             without = scoring.node_values(network, replace(table, arrays=tuple(arrays)), network.outputs)
             pushes[:, k] = lead(scores - without) * network.scale * POINTS_TO_DOUBLE / math.log(2)
+        backend = scoring.NumpyBackend(table)
+        for k, group in enumerate(self.groups):
+            pushes[:, k] = unless_unseen(group, pushes[:, k], backend)
         return pushes.round(DECIMALS), towards, against
 
 
-def _wordings(spec: Spec, card: Scorecard, lines: list[int], blocks: list[Block]) -> Iterator[Wording]:
-    """The user's names for the lines, or else the columns' labels; then the texts of the rows, where those apply.
+def _column_groups(spec: Spec) -> Iterator[Group]:
+    filled = never_blank(spec)
+    for k in spec.network.columns:
+        name = spec.columns[k].name
+        yield Group((), (), (Wording(name), *_absences(spec, {k: name}, filled)), (k,) if k in filled else ())
+
+
+def _wordings(
+    spec: Spec, card: Scorecard, lines: list[int], blocks: list[Block], columns: list[int], unseen: set[int]
+) -> Iterator[Wording]:
+    """Each overrides those before it: the columns' labels, the lines' names, what is absent, and the rows' own texts.
 
     A condition's own text would mislead, since a line can push by not applying.
     """
-    columns = dict.fromkeys(test.column for test in card.paths[lines[0]])
-    labels = " and ".join(spec.columns[column].label or spec.columns[column].name for column in columns)
-    # Every block has a line for blanks, which nobody should have to name.
-    told = (line for line in map(card.lines.__getitem__, lines) if line.name or not isinstance(line.condition, Blank))
-    plain = "; ".join(dict.fromkeys(line.name or labels for line in told)) or labels
+    labels = {k: spec.columns[k].label or spec.columns[k].name for k in columns}
+    absent = [k for k in lines if isinstance(test := card.lines[k].condition, Blank | Code) and not test.negated]
+    # Of overlapping lines the narrowest speaks, and a slope only where it gives more than it does on average.
+    ordered = sorted((k for k in lines if card.lines[k].name), key=lambda k: -card.lines[k].share)
+    named = [Wording(card.lines[k].name, line=k, least=card.lines[k].share * (1 - 1e-9)) for k in ordered]
+    plain = " and ".join(labels.values())
     yield Wording(plain)
+    yield from (wording for wording in named if wording.line not in absent)
+    yield from _absences(spec, labels, unseen)
+    yield from (wording for wording in named if wording.line in absent)
     for block in blocks:
         for entry in (row.entry for row in block.rows if row.entry.reason or row.entry.reason_code):
             tests = tuple(block.tests(entry.cell, spec.columns[block.column]))
-            yield Wording(entry.reason or plain, entry.reason_code, block.parent, tests)
+            is_absent = entry.cell.kind in ("blank", "code")
+            text = entry.reason or (_absence(labels, [block.column], entry.cell.high) if is_absent else plain)
+            yield Wording(text, entry.reason_code, block.parent, tests)
+            if not entry.reason:
+                own = (w for w in named if w.line in block.lines and (w.line in absent) == is_absent)
+                yield from (replace(wording, code=entry.reason_code, tests=tests) for wording in own)
+
+
+def _absences(spec: Spec, labels: dict[int, str], unseen: set[int]) -> Iterator[Wording]:
+    """Say that a column is blank or holds a code, and then that several are so together."""
+    holders: dict[float | None, list[int]] = {None: [k for k in labels if k not in unseen]}
+    for column, codes in special_codes(spec.network).items():
+        for code in sorted(codes) if column in labels else ():
+            holders.setdefault(code, []).append(column)
+    for together in (False, True):
+        for held, columns in holders.items():
+            for some in [columns] * (len(columns) > 1) if together else [[k] for k in columns]:
+                tests = tuple(Blank(k) if held is None else Code(k, held) for k in some)
+                yield Wording(_absence(labels, some, held), tests=tests)
+
+
+def _absence(labels: dict[int, str], columns: list[int], code: float | None) -> str:
+    subject, others = (" and ".join(x for k, x in labels.items() if (k in columns) == own) for own in (True, False))
+    text = f"{subject} {'are' if len(columns) > 1 else 'is'} {'blank' if code is None else f'code {number(code)}'}"
+    return f"{text}, with {others}" if others else text
