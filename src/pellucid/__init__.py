@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pellucid.model import Model as Model
     from pellucid.model import load as load
     from pellucid.review.comparison import compare as compare
-    from pellucid.review.drift import monitor as monitor
+    from pellucid.review.monitoring.watch import monitor as monitor
     from pellucid.review.profile.ranking import profile as profile
     from pellucid.review.profile.ranking import read_bins as read_bins
     from pellucid.review.report import report as report
@@ -40,7 +40,7 @@ _HOMES = {
     "simplify": "methods.transparent.simplifying",
     "compare": "review.comparison",
     "load": "model",
-    "monitor": "review.drift",
+    "monitor": "review.monitoring.watch",
     "profile": "review.profile.ranking",
     "read_bins": "review.profile.ranking",
     "report": "review.report",

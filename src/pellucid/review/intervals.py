@@ -4,8 +4,11 @@ Each measure is a mean of what each row contributes, or nearly so (for AUC, by D
 standard error. Rows of one group count as one draw.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
@@ -13,7 +16,9 @@ from scipy.special import expit, logit, stdtrit
 from pellucid.arrays import Array, Bools, Floats, Ints
 from pellucid.network.losses import of_chances
 from pellucid.review import metrics
-from pellucid.review.validation import Validation
+
+if TYPE_CHECKING:  # it brings scikit-learn, which the monitor does without
+    from pellucid.review.validation import Validation
 
 Z = 1.96
 # The folds' models learn from each other's test rows, so their errors are not quite independent.
@@ -28,7 +33,7 @@ class Estimate:
     high: float
 
     @property
-    def complement(self) -> "Estimate":
+    def complement(self) -> Estimate:
         """Of a share: that of the other rows."""
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
 

@@ -25,7 +25,7 @@ _ABSENT = "–"
 def render(findings: Findings) -> str:
     spec, card, shown = findings.spec, findings.spec.scorecard, findings.spec.scored
     return (
-        _environment()
+        environment()
         .get_template("report.html")
         .render(
             vars(findings),
@@ -64,7 +64,7 @@ def _class_rates(findings: Findings) -> list[list[float]]:
 
 
 @cache
-def _environment() -> Environment:
+def environment() -> Environment:
     loader = PackageLoader(__package__, "assets")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -1,7 +1,7 @@
 """How far two histograms lie apart, and whether sampling noise explains it."""
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import betainc, chdtrc, xlogy
 
 from pellucid.arrays import Array, Floats
 from pellucid.table.schema import FEWEST_ROWS
@@ -35,6 +35,13 @@ def p_value(training: Floats, now: Floats, new: float | None = None, unlisted: f
         tables.append(np.array([[unlisted + barely, training.sum() - barely], [new, now.sum()]]).clip(0))
     statistic, freedom = np.sum([_g_test(table) for table in tables], axis=0)
     return float(chdtrc(max(freedom, 1), max(statistic, 0)))
+
+
+def rate_p_value(seen: float, expected: float, n_rows: float) -> float:
+    """Give twice the binomial chance of a rate as far to one side of the expected one. Rows need not be whole."""
+    rate, chance = (seen, expected) if seen > expected else (1 - seen, 1 - expected)
+    events = rate * n_rows
+    return min(2 * float(betainc(events, n_rows - events + 1, chance)), 1.0) if seen != expected else 1.0
 
 
 def _g_test(table: Floats) -> tuple[float, float]:
