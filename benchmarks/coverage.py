@@ -1,6 +1,6 @@
 """How often the report's 95% intervals hold the truth, on generated tables.
 
-python benchmarks/coverage.py [measures] [decisions] [points] [--trials 200]
+python benchmarks/coverage.py [measures] [decisions] [points] [--trials 200] [--visits 1 4]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from measure import report
 from pellucid import RuleNetClassifier
 from pellucid.review.decisions import rates_of
 from pellucid.review.findings import points_found
-from pellucid.review.intervals import measures, pooled_auc, rate_among, ratio, subset
+from pellucid.review.intervals import measures, pooled_auc, rate_in_part, ratio, subset
 from pellucid.review.points import points_of
 from pellucid.review.stability import refitted
 from pellucid.review.validation import Study, held_out
@@ -26,10 +26,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from tables import mixed_table, people_table
 
 N_ROWS, SMALL_GROUP, WORLD_ROWS = 800, 40, 40_000
-VISITS = {"": 1, ", repeated people": 4}
 
 
-def overall_measures(n_trials):
+def overall_measures(n_trials, _):
     # A model's true worth is its score on very many fresh rows.
     world, on_test, by_folds, noise = mixed_table(0, WORLD_ROWS), [], [], []
     for seed in range(1, n_trials + 1):
@@ -48,9 +47,9 @@ def overall_measures(n_trials):
     report("pure noise: the AUC's interval holds 0.5", np.mean(noise), at_least=0.88)
 
 
-def decisions(n_trials):
+def decisions(n_trials, kinds):
     """A model's rates on a test table and under cross-validation, against its own on very many fresh rows."""
-    for kind, visits in VISITS.items():
+    for kind, visits in kinds.items():
         world, held = people_table(0, WORLD_ROWS, 1), defaultdict(list)
         for seed in range(1, n_trials + 1):
             X, y = people_table(seed, N_ROWS, visits)
@@ -82,7 +81,7 @@ def _figures(found, group, others):
         "specificity": rates.specificity,
         "PPV": rates.ppv,
         "NPV": rates.npv,
-        "a band's rate": rate_among(found.truth == 1, (chances > 0.6) & (chances <= 0.8), found),
+        "a band's rate": rate_in_part(found.truth == 1, (chances > 0.6) & (chances <= 0.8), found),
         "40 rows: selected": own.selected,
         "40 rows: ratio": ratio(own.selected, rates_of(others, 1).selected),
         "40 rows: sensitivity": own.sensitivity,
@@ -91,9 +90,9 @@ def _figures(found, group, others):
     }
 
 
-def points(n_trials):
+def points(n_trials, kinds):
     """A row's true points are those that its card would get on very many fresh rows."""
-    for kind, visits in VISITS.items():
+    for kind, visits in kinds.items():
         world, held, widenings = people_table(0, WORLD_ROWS, 1), defaultdict(list), []
         for seed in range(1, n_trials + 1):
             X, y = people_table(seed, N_ROWS, visits)
@@ -136,7 +135,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--visits", type=int, nargs="+", default=[1, 4], help="rows for each person")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in arguments.parts or parts:
-        parts[part](arguments.trials)
+        parts[part](arguments.trials, {f", {n} rows a person" if n > 1 else "": n for n in arguments.visits})

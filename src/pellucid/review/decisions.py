@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from pellucid.arrays import Bools, Floats
 from pellucid.review.bands import band_edges, band_names
-from pellucid.review.intervals import Estimate, rate_among
+from pellucid.review.intervals import Estimate, rate_among, rate_in_part
 from pellucid.review.validation import Validation
 from pellucid.rules import wording
 from pellucid.spec import Spec
@@ -94,7 +94,7 @@ def score_bands(spec: Spec, found: Validation) -> Bands:
         inside = places == place
         total = float(weights @ inside)
         chance = float((weights * inside) @ scores.chances) / total
-        rows.append(Band(name, total, float(weights @ (inside & events)), chance, rate_among(events, inside, found)))
+        rows.append(Band(name, total, float(weights @ (inside & events)), chance, rate_in_part(events, inside, found)))
     return Bands("Total" if scores.are_totals else "Chance", rows)
 
 

@@ -60,6 +60,11 @@ def rate_among(events: Bools, among: Bools, found: Validation) -> Estimate:
     return Estimate(rate, min(float(low), rate), max(float(high), rate))
 
 
+def rate_in_part(events: Bools, rows: Bools, found: Validation) -> Estimate:
+    """The same for a small part of the table, such as a score band."""
+    return rate_among(events, rows, replace(found, share=found.share * float(rows.mean())))
+
+
 def ratio(a: Estimate, b: Estimate) -> Estimate:
     """The ratio of two independent rates, with Donner and Zou's interval, which is built from the two rates' own."""
     if not b.low > 0:
@@ -102,7 +107,7 @@ def _effective_rows(residuals: Floats, weights: Floats, groups: Ints | None, fou
         else:
             effect = together / apart * n_groups / (n_groups - 1) * (stdtrit(n_groups - 1, 0.975) / Z) ** 2
             rows = float(np.clip(rows / max(effect, 1), min(rows, n_groups), rows))
-    return rows / (OVERLAP**2 if found.n_folds > 1 else 1)
+    return rows / _overlap(found) ** 2
 
 
 def auc_estimate(found: Validation) -> Estimate:
@@ -142,6 +147,7 @@ def subset(found: Validation, rows: Bools) -> Validation:
         predicted=found.predicted[rows],
         base_rates=found.base_rates[rows],
         groups=None if found.groups is None else found.groups[rows],
+        share=found.share * float(rows.mean()),
     )
 
 
@@ -152,7 +158,12 @@ def standard_error(influences: Floats, found: Validation) -> float:
         squares = np.bincount(found.groups, weights * influences) ** 2
     else:
         squares = (weights if found.counts else weights**2) * influences**2
-    return float(np.sqrt(squares.sum()) / weights.sum() * (OVERLAP if found.n_folds > 1 else 1))
+    return float(np.sqrt(squares.sum()) / weights.sum() * _overlap(found))
+
+
+def _overlap(found: Validation) -> float:
+    """What the folds share adds the same variance to any part of the rows, so it matters less to a small one."""
+    return math.sqrt(1 + (OVERLAP**2 - 1) * found.share) if found.n_folds > 1 else 1.0
 
 
 def _mean(losses: Floats, found: Validation) -> Estimate:

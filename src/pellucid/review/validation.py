@@ -59,6 +59,7 @@ class Validation:
     summary: str  # what was done, in a line
     groups: Ints | None = None  # rows of one group are not independent
     counts: bool = True  # the weights count rows, and are not a survey's
+    share: float = 1.0  # of all the held-out rows, if these are a part
     size: float = np.nan  # the fits' mean number of conditions
     seconds: float = np.nan  # and their mean time
 
