@@ -16,9 +16,11 @@ import pellucid
 from pellucid import PellucidError, RuleNetClassifier
 from pellucid.methods.replay import estimator_of
 from pellucid.network.conditions import Ramp, Step
+from pellucid.review import price
+from pellucid.review.baselines import BASELINES
 from pellucid.review.findings import review
-from pellucid.review.intervals import measures
-from pellucid.review.splits import Holdout
+from pellucid.review.intervals import measures, subset
+from pellucid.review.splits import Holdout, drawn
 from pellucid.review.stability import Refits, stability
 from pellucid.review.validation import Prediction, Study, held_out
 from pellucid.scorecard.blocks import blocks_of
@@ -225,3 +227,22 @@ def test_importance_is_the_effect_on_real_rows(tmp_path):
     assert not hasattr(edited, "feature_importances_")
     recounted = edited.with_card(edited.card(), X, y)
     assert recounted.feature_importances_[model.spec.scorecard.lines[0].condition.column] == 0
+
+
+def test_a_costly_price_runs_on_some_folds_and_is_set_beside_the_models_own(monkeypatch):
+    X, y = mixed_table(n_rows=600)
+    model = RuleNetClassifier(3).fit(X, y)
+    monkeypatch.setattr(price, "WORK", 1)
+    findings = review(model, X, y, n_refits=0)
+    own, study = findings.validation, Study.of(model, X, y)
+    first = own.folds == 0
+    lead = subset(study.validate(BASELINES["logistic regression"]), first).scores.auc - subset(own, first).scores.auc
+    assert findings.price.n_folds == 1
+    assert findings.price.baselines["logistic regression"] == pytest.approx(own.scores.auc + lead)
+    assert (own.size, own.scores.auc) in findings.price.rule_networks
+
+
+def test_a_group_drawn_twice_is_two_groups():
+    rows, groups = drawn(np.array([2, 2, 0, 1]), np.array([0, 0, 1, 2]))
+    assert rows.tolist() == [0, 0, 1, 1, 3]
+    assert pd.factorize(groups)[0].tolist() == [0, 1, 0, 1, 2]

@@ -26,7 +26,7 @@ from pellucid.review.job import Job, job_of
 from pellucid.review.points import Points, points_of, search_widening
 from pellucid.review.price import Price as Price
 from pellucid.review.price import price_of
-from pellucid.review.stability import Refits, Stability, refitted, stability
+from pellucid.review.stability import Refits, Stability, refitted, stability, usual_refits
 from pellucid.review.validation import Study, Validation, on_test
 from pellucid.scorecard.card import Scorecard
 from pellucid.scorecard.counting import tallied
@@ -76,7 +76,7 @@ def review(
     by: str | None = None,
     good: object = None,
     show_values: bool = False,
-    n_refits: int = 20,
+    n_refits: int | None = None,
     n_jobs: int | None = None,
 ) -> Findings:
     """X and y are the model's training rows. It is judged on a test table, or by repeating its procedure."""
@@ -90,7 +90,7 @@ def review(
     study = Study.of(model, X, y, sample_weight, holdout)
     found = study.validate(estimator, n_jobs, spec.recipe.edits) if test is None else on_test(spec, *test)
     card, tested = spec.scorecard, None if test is None else replace(_examples(spec, *test, None), groups=found.groups)
-    refits = None
+    refits, n_refits = None, usual_refits(spec) if n_refits is None else n_refits
     if estimator is not None and n_refits > 1:
         refits = refitted(spec, study, estimator, n_refits, MAX_ROWS, n_jobs, rng)
     return Findings(
@@ -106,7 +106,7 @@ def review(
         curves=[curves_of(found, k, spec.cutoff) for k in spec.scored],
         tested=tallied(card, tested, None) if card and tested else None,
         effects=column_effects(spec, examples, rng),
-        price=None if estimator is None else price_of(spec, study, estimator, MAX_ROWS, n_jobs, rng),
+        price=None if estimator is None else price_of(spec, study, estimator, found, MAX_ROWS, n_jobs, rng),
         stability=None if refits is None else stability(spec, refits),
         by=by,
         groups=[] if by is None else groups_of(spec, found, judged, by),

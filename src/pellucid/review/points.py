@@ -12,6 +12,7 @@ import numpy as np
 
 from pellucid.arrays import Floats, Ints
 from pellucid.network import scoring
+from pellucid.review import splits
 from pellucid.review.intervals import Estimate, Z
 from pellucid.rules.card import row_text
 from pellucid.scorecard.blocks import Block, blocks_of, cell_shares
@@ -77,13 +78,8 @@ def search_widening(refits: Iterable[tuple[Spec, Examples, Ints]], counts: bool)
         if not (blocks := blocks_of(card := _card(spec), spec.columns)):
             continue
         contrasts = np.unique(np.vstack([_ends(spec, block).contrasts for block in blocks]), axis=0)
-        shares, rows = _shares(card, examples), np.arange(len(examples)).repeat(repeats)
-        sample = examples.take(rows)
-        if sample.groups is not None:
-            # A group that was drawn twice is two groups.
-            sample = replace(
-                sample, groups=sample.groups * repeats.max() + np.arange(len(rows)) - rows.searchsorted(rows)
-            )
+        shares, (rows, groups) = _shares(card, examples), splits.drawn(repeats, examples.groups)
+        sample = replace(examples.take(rows), groups=groups)
         whole, drawn = _fitted(shares, examples), _fitted(shares[:, rows], sample)
         gaps += np.abs(contrasts @ (drawn.weights - whole.weights)[0] / _errors(contrasts, drawn, counts)).tolist()
     known = [gap for gap in gaps if np.isfinite(gap)]

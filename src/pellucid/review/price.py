@@ -1,6 +1,6 @@
 """The price of reading: what a longer card would gain, or a model that cannot be read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ from sklearn.base import clone
 
 from pellucid.methods.registry import estimator_for
 from pellucid.review.baselines import BASELINES
-from pellucid.review.validation import Study
+from pellucid.review.intervals import subset
+from pellucid.review.validation import Study, Validation
 from pellucid.spec import Spec
 
 BUDGETS = (1, 2, 3, 5, 10, 20)
+WORK = 5_000_000  # rows times columns times scores, over all the folds of one yardstick
 
 
 @dataclass(frozen=True)
@@ -21,20 +23,45 @@ class Price:
     rule_networks: list[tuple[float, float]]  # (mean conditions, AUC)
     baselines: dict[str, float]
     sampled: bool  # they learnt from a sample of the rows, and the model from more
+    n_folds: int | None  # if they ran on only some folds: each AUC is then the model's own plus their lead on those
 
 
 def price_of(
-    spec: Spec, study: Study, estimator: Any, max_rows: int, n_jobs: int | None, rng: np.random.Generator
+    spec: Spec,
+    study: Study,
+    estimator: Any,
+    own: Validation,
+    max_rows: int,
+    n_jobs: int | None,
+    rng: np.random.Generator,
 ) -> Price:
-    capped = study.capped(max_rows, rng)
+    parts = study.split.parts
+    sampled, n_folds = any(len(rows) > max_rows for rows, _ in parts), _affordable_folds(spec, study, own, max_rows)
+    capped = replace(study, split=replace(study.split, parts=parts[:n_folds])).capped(max_rows, rng)
+    luck = own.scores.auc - subset(own, own.folds < n_folds).scores.auc
+
+    def judged(other: Any) -> tuple[float, float]:
+        found = capped.validate(other, n_jobs)
+        return found.size, float(np.clip(found.scores.auc + luck, 0, 1))
+
     points: list[tuple[float, float]] = []
-    has_budget = spec.scorecard and "max_conditions" in estimator.get_params()
-    rules = clone(estimator) if has_budget else estimator_for("rulenet")
+    own_budget = estimator.get_params().get("max_conditions") if spec.scorecard else None
+    rules = clone(estimator) if own_budget else estimator_for("rulenet")
     for budget in BUDGETS:
-        found = capped.validate(rules.set_params(max_conditions=budget), n_jobs)
-        if not points or found.size > points[-1][0]:
-            points.append((found.size, found.scores.auc))
-        if found.size <= 0.7 * budget:
+        is_own = budget == own_budget and not (sampled or spec.recipe.edits)
+        size, auc = (own.size, own.scores.auc) if is_own else judged(rules.set_params(max_conditions=budget))
+        if not points or size > points[-1][0]:
+            points.append((size, auc))
+        if size <= 0.7 * budget:
             break  # a larger budget would not be spent
-    baselines = {name: capped.validate(baseline, n_jobs).scores.auc for name, baseline in BASELINES.items()}
-    return Price(points, baselines, any(len(rows) > max_rows for rows, _ in study.split.parts))
+    baselines = {name: judged(baseline)[1] for name, baseline in BASELINES.items()}
+    return Price(points, baselines, sampled, n_folds if n_folds < len(parts) else None)
+
+
+def _affordable_folds(spec: Spec, study: Study, own: Validation, max_rows: int) -> int:
+    """As many as the work allows, and enough to have an AUC."""
+    parts, n_columns = study.split.parts, sum(column.kind != "ignore" for column in spec.columns)
+    n_folds = max(WORK // max(min(len(parts[0][0]), max_rows) * n_columns * len(spec.scored), 1), 1)
+    while n_folds < len(parts) and np.isnan(subset(own, own.folds < n_folds).scores.auc):
+        n_folds += 1
+    return min(n_folds, len(parts))

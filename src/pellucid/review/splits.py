@@ -78,6 +78,13 @@ def by_time(times: Floats, time_by: str, groups: Ints | None, group_by: str | No
     )
 
 
+def drawn(repeats: Ints, groups: Ints | None) -> tuple[Ints, Ints | None]:
+    """Give a bootstrap sample's rows, each as often as drawn, and their groups. A group drawn twice is two."""
+    rows = np.arange(len(repeats)).repeat(repeats)
+    copies = np.arange(len(rows)) - rows.searchsorted(rows)
+    return rows, None if groups is None else groups[rows] * repeats.max() + copies
+
+
 def position(frame: Frame, name: str, option: str) -> int:
     if name not in frame.names:
         raise unknown_column(option, name, frame.names)

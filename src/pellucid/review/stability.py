@@ -34,6 +34,11 @@ class Refits:
     fits: list[tuple[Spec | None, Prediction]]  # each predicts the same few rows
 
 
+def usual_refits(spec: Spec) -> int:
+    """A fit's time grows with the classes, so over ten of them get fewer than 20."""
+    return int(np.clip(200 // len(spec.classes), 5, 20))
+
+
 def refitted(
     spec: Spec, study: Study, estimator: Any, n_refits: int, max_rows: int, n_jobs: int | None, rng: np.random.Generator
 ) -> Refits:
@@ -45,7 +50,7 @@ def refitted(
     rows = np.flatnonzero(np.isin(units, kept))
     draws = (np.bincount(rng.choice(kept, len(kept)), minlength=units.max() + 1) for _ in range(n_refits))
     repeats: list[Ints] = [drawn[units[rows]] for drawn in draws]
-    jobs = ((rows[own > 0], own[own > 0].astype(float), probes) for own in repeats)
+    jobs = ((rows[own > 0], own[own > 0], probes) for own in repeats)
     return Refits(rows, repeats, study.run(estimator, spec.recipe.edits, jobs, n_refits, n_jobs, "Refitting"))
 
 

@@ -183,7 +183,7 @@ class Study:
         self,
         estimator: Any,
         edits: Sequence[Edit],
-        jobs: Iterable[tuple[Ints, Floats | None, pd.DataFrame]],
+        jobs: Iterable[tuple[Ints, Ints | None, pd.DataFrame]],
         n_fits: int,
         n_jobs: int | None,
         task: str,
@@ -193,10 +193,15 @@ class Study:
         if n_fits > 1 and effective_n_jobs(n_jobs) > 1 and "n_jobs" in estimator.get_params():
             estimator.set_params(n_jobs=1)
 
-        def arguments(rows: Ints, repeats: Floats | None, judged: pd.DataFrame) -> tuple[Any, ...]:
+        def arguments(rows: Ints, repeats: Ints | None, judged: pd.DataFrame) -> tuple[Any, ...]:
+            groups = None if self.groups is None else self.groups[rows]
+            if groups is not None and repeats is not None:
+                # As weights, the copies of a group would count as less evidence than the table's own groups.
+                places, groups = splits.drawn(repeats, groups)
+                rows, repeats = rows[places], None
             counts = self.target.counts[rows] * (1 if repeats is None else repeats)
             target = replace(self.target, codes=self.target.codes[rows], counts=counts, rows=None)
-            weighted, groups = self.weighted or repeats is not None, None if self.groups is None else self.groups[rows]
+            weighted = self.weighted or repeats is not None
             return estimator, edits, self.table.iloc[rows], target, judged, weighted, groups
 
         with _unwarned():

@@ -52,7 +52,7 @@ def report(
     good: object = None,
     show_values: bool = False,
     n_folds: int = 5,
-    n_refits: int = 20,
+    n_refits: int | None = None,
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> Report:
@@ -75,7 +75,7 @@ def report(
     show_values
         Show the cells of the hardest rows, and not only their numbers.
     n_refits
-        Bootstrap refits for the section on stability; 0 leaves it out.
+        Bootstrap refits for the section on stability; 0 leaves it out. By default 20, or fewer with over ten classes.
     """
     if path is not None:
         check_output(path)
