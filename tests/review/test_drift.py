@@ -180,7 +180,7 @@ def test_it_says_which_row_moved_and_by_how_many_points():
 
 
 @pytest.mark.parametrize("declared", [False, True])
-def test_codes_that_turn_into_blanks_are_seen(shared, declared):
+def test_codes_that_turn_into_blanks_and_a_higher_bad_rate_are_seen(shared, declared):
     table = pd.read_csv(shared / "data/tables/heloc.csv").sample(frac=1, random_state=0)
     X, y = table.drop(columns="target"), table.target
     codes = {name: [-7, -8] for name in X} if declared else None
@@ -189,7 +189,10 @@ def test_codes_that_turn_into_blanks_are_seen(shared, declared):
     found = pellucid.monitor(fitted, X[4000:].replace([-7, -8], np.nan))
     assert "MSinceMostRecentInqexcl7days" in found.flagged
     assert next(check for check in found.columns if check.name == "MSinceMostRecentInqexcl7days").drifted
-    assert "blank went from 5.8% to 28.3%" in str(found)
+    assert '"blank" went from 5.8% to 28.3%' in str(found)
+    worse = y[4000:].mask(np.arange(len(y) - 4000) % 25 < 13, "Bad")
+    assert ((y == "Bad").mean(), (worse == "Bad").mean()) == pytest.approx((0.52, 0.77), abs=0.01)
+    assert pellucid.monitor(fitted, X[4000:], worse).flagged == ["rate of Good"]
 
 
 @pytest.mark.parametrize("method", [pellucid.RuleNetClassifier, pellucid.FuzzyNetClassifier])
@@ -256,10 +259,14 @@ def drawn(seed, n_people, design):
     if design == "people":
         rows = np.repeat(np.arange(n_people), rng.integers(1, 9, n_people))
         return X.iloc[rows].assign(patient_id=rows), y.iloc[rows], None
+    if design == "strata":
+        south = (X.region == "south").to_numpy()
+        kept = ~south | (rng.random(n_people) < 0.1)
+        return X[kept], y[kept], np.where(south, 105, 10.5)[kept]
     return X, y, rng.lognormal(5, 1, n_people).round() if design == "weights" else None
 
 
-@pytest.mark.parametrize("design", ["plain", "weights", "people"])
+@pytest.mark.parametrize("design", ["plain", "weights", "strata", "people"])
 def test_false_alarms_stay_under_the_stated_rate(design):
     alarms = []
     for seed in range(6):

@@ -112,7 +112,7 @@ class Drift:
             f"PSI is 0 where the rows are spread as in training. Drift is a PSI over {self.threshold:g} {noise}",
         )
         if self.blocks:
-            names = [f"mean {name}" for name in self.blocks[0].points]
+            names = [f"shift in {name}" for name in self.blocks[0].points]
             yield Section(
                 "The rows of the card",
                 ("", "training", "now", *names, "PSI", "p", ""),
@@ -147,7 +147,7 @@ def _moves(name: str, bins: Sequence[Bin]) -> str:
     *_, shrunk = ordered = sorted(bins, key=lambda one: one.training - one.now)
     most = ordered[0].now - ordered[0].training
     grown = [one for one in ordered[: _MOST_MOVES - 1] if one.now - one.training >= most / 2]
-    moves = (f"{one.name} went from {_share(one.training)} to {_share(one.now)}" for one in (*grown, shrunk))
+    moves = (f'"{one.name}" went from {_share(one.training)} to {_share(one.now)}' for one in (*grown, shrunk))
     return f"In {name}, {'; '.join(moves)}."
 
 

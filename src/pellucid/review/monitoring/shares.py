@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from pellucid.table.categories import group_by
 from pellucid.table.rounding import widened
 from pellucid.table.schema import UNSEEN, Column, Table
 
+Verdict: TypeAlias = tuple[float, float, bool]  # the PSI, the p-value, and whether it is drift
+
 
 @dataclass(frozen=True)
 class Standard:
@@ -33,14 +36,38 @@ class Standard:
     tolerance: float
     alpha: float
 
-    def judged(self, psi: float, p_value: float) -> tuple[float, float, bool]:
+    def judged(self, psi: float, p_value: float) -> Verdict:
         p_value = min(p_value * self.n_checks, 1.0)
         return psi, p_value, psi > self.threshold and p_value < self.alpha
 
-    def compared(self, training: Floats, now: Floats, reach: float = 1.0) -> tuple[float, float, bool]:
+    def compared(self, training: Floats, now: Floats, unevenness: float, reach: float = 1.0) -> Verdict:
         """Judge two rows of shares. `reach` is the part of the population that they speak for."""
-        counts = training * self.n_training, now * self.n_now
-        return self.judged(reach * shift.psi(*counts), shift.p_value(*counts))
+        before, after = training * self.n_training, now * self.n_now
+        return self.judged(reach * shift.psi(before, after), shift.p_value(before / unevenness, after / unevenness))
+
+
+class _Tally:
+    """The weight in each bin."""
+
+    def __init__(self, n_bins: int) -> None:
+        self.weights, self._squares = np.zeros(n_bins), np.zeros(n_bins)
+
+    def add(self, places: Array, weights: Floats) -> None:
+        self.weights += np.bincount(places, weights, len(self.weights))
+        self._squares += np.bincount(places, weights**2, len(self.weights))
+
+    @property
+    def shares(self) -> Floats:
+        return np.asarray(self.weights / self.weights.sum())
+
+    @property
+    def unevenness(self) -> float:
+        """How many times noisier than Kish's formula says the noisiest bin is, as where one stratum is sampled thinly.
+
+        Training is taken to have been drawn alike.
+        """
+        filled = self.weights > 0
+        return float((self._squares[filled] / self.weights[filled]).max() * self.weights.sum() / self._squares.sum())
 
 
 def chance_places(edges: Sequence[float], chances: Floats) -> Ints:
@@ -63,16 +90,23 @@ def chance_names(spec: Spec, edges: Sequence[float]) -> list[str]:
 class Chances:
     def __init__(self, spec: Spec, k: int) -> None:
         self.spec, self.k, self.bins = spec, k, spec.summaries.chances[k]
-        self.weights = np.zeros(len(self.bins.shares))
+        self.tally = _Tally(len(self.bins.shares))
 
     def add(self, probabilities: Floats, weights: Floats) -> None:
         places = chance_places(self.bins.edges, probabilities[:, self.k])
-        self.weights += np.bincount(places, weights, len(self.weights))
+        self.tally.add(places, weights)
 
     def result(self, standard: Standard) -> Shift:
-        training, now = np.array(self.bins.shares), self.weights / self.weights.sum()
+        training, now = np.array(self.bins.shares), self.tally.shares
         bins = _bins(chance_names(self.spec, self.bins.edges), training, now)
-        return Shift(f"chance of {self.spec.classes[self.k]}", *standard.compared(training, now), 0.0, 0.0, None, bins)
+        return Shift(
+            f"chance of {self.spec.classes[self.k]}",
+            *standard.compared(training, now, self.tally.unevenness),
+            0.0,
+            0.0,
+            None,
+            bins,
+        )
 
 
 class Levels:
@@ -80,16 +114,17 @@ class Levels:
 
     def __init__(self, column: Column, summary: Summary) -> None:
         self.column, self.summary = column, summary
-        self.weights = np.zeros(len(column.levels) - UNSEEN)
+        self.tally = _Tally(len(column.levels) - UNSEEN)
 
     def add(self, table: Table, weights: Floats) -> None:
-        self.weights += np.bincount(table[self.summary.column] - UNSEEN, weights, len(self.weights))
+        self.tally.add(table[self.summary.column] - UNSEEN, weights)
 
     def result(self, standard: Standard) -> Shift:
         column, known = self.column, self.summary.bins
-        training, now = np.array([column.unlisted, known.blank, *known.shares]), self.weights / self.weights.sum()
+        training, now = np.array([column.unlisted, known.blank, *known.shares]), self.tally.shares
         before, after = training * standard.n_training, now * standard.n_now
-        verdict = standard.judged(shift.psi(before, after), shift.p_value(before[1:], after[1:], after[0], before[0]))
+        psi, (before, after) = shift.psi(before, after), np.array([before, after]) / self.tally.unevenness
+        verdict = standard.judged(psi, shift.p_value(before[1:], after[1:], after[0], before[0]))
         bins = _bins(["new or rare values", "blank", *map(quoted, column.levels)], training, now)
         return Shift(column.name, *verdict, known.blank, float(now[1]), max(float(now[0]) - column.unlisted, 0.0), bins)
 
@@ -102,18 +137,18 @@ class Numbers:
         self.codes = summary.special if summary.coded else ()
         self.edges = _with_far_ends(summary.bins, summary.low, summary.high)
         self.n_ranges = len(self.edges) + 1
-        self.weights = np.zeros(self.n_ranges + len(self.codes) + 1)
+        self.tally = _Tally(self.n_ranges + len(self.codes) + 1)
 
     def add(self, table: Table, weights: Floats) -> None:
         values = widened(table[self.summary.column])
         places = self.edges.searchsorted(values)
-        places[np.isnan(values) | np.isin(values, self.summary.special)] = len(self.weights) - 1
+        places[np.isnan(values) | np.isin(values, self.summary.special)] = len(self.tally.weights) - 1
         for place, code in enumerate(self.codes, self.n_ranges):
             places[values == code] = place
-        self.weights += np.bincount(places, weights, len(self.weights))
+        self.tally.add(places, weights)
 
     def result(self, standard: Standard) -> Shift:
-        summary, now = self.summary, self.weights / self.weights.sum()
+        summary, now = self.summary, self.tally.shares
         empty = summary.empty if self.codes else summary.bins.blank
         training = np.array([0.0, *summary.bins.shares, 0.0, *summary.coded, empty])
         # Training's share far out is not kept, only bounded. It is taken to be as near the new one as it can be.
@@ -121,7 +156,14 @@ class Numbers:
             training[far] = min(now[far], most_beyond(standard.n_training), training[near])
             training[near] -= training[far]
         bins, blank = _bins(self._names(), training, now), float(now[self.n_ranges :].sum())
-        return Shift(self.column.name, *standard.compared(training, now), summary.bins.blank, blank, None, bins)
+        return Shift(
+            self.column.name,
+            *standard.compared(training, now, self.tally.unevenness),
+            summary.bins.blank,
+            blank,
+            None,
+            bins,
+        )
 
     def _names(self) -> list[str]:
         ranges = [Cell("range", low, high) for low, high in pairwise([None, *self.summary.bins.edges, None])]
@@ -138,25 +180,25 @@ class CardRows:
         self.spec, self.card, self.block = spec, card, block
         self.lines = list(block.lines)
         self.line_points = np.array([card.lines[line].points for line in self.lines])[:, spec.scored]
-        self.weights = np.zeros(len(block.rows) + 1)
-        self.points = np.zeros((len(self.weights), len(spec.scored)))
+        self.tally = _Tally(len(block.rows) + 1)
+        self.points = np.zeros((len(self.tally.weights), len(spec.scored)))
 
     def add(self, table: Table, shares: Floats, weights: Floats) -> None:
         """`shares` has a column for each line of the card."""
         places = self.block.places(table)
         if self.block.parent is not None:
             places[shares[:, self.block.parent] == 0] = len(self.block.rows)
-        self.weights += np.bincount(places, weights, len(self.weights))
+        self.tally.add(places, weights)
         for k, points in enumerate((shares[:, self.lines] @ self.line_points).T):
-            self.points[:, k] += np.bincount(places, weights * points, len(self.weights))
+            self.points[:, k] += np.bincount(places, weights * points, len(self.tally.weights))
 
     def result(self, standard: Standard) -> BlockShift:
         spec, block = self.spec, self.block
         inside = np.array([sum(row.entry.rows) for row in block.rows]) / sum(spec.class_rows)
-        training, now = np.append(inside, max(round(1 - inside.sum(), 6), 0)), self.weights / self.weights.sum()
+        training, now = np.append(inside, max(round(1 - inside.sum(), 6), 0)), self.tally.shares
         before = np.vstack([self._training_shares(inside) @ self.line_points, np.zeros(len(spec.scored))])
         # A row moves the mean by as much as its points differ from the block's mean.
-        moves = self.points / self.weights.sum() - before - np.outer(now - training, before.sum(axis=0))
+        moves = self.points / self.tally.weights.sum() - before - np.outer(now - training, before.sum(axis=0))
         printed = group_by([*(row_text(spec, block, k) for k in range(len(block.rows))), "does not apply"])
         rows = [
             CardRow(text, float(training[own].sum()), float(now[own].sum()), self._by_score(moves[own]))
@@ -165,7 +207,9 @@ class CardRows:
         shares = np.array([(row.training, row.now) for row in rows[:-1]]).T
         # Only the rows that the block applies to are compared, or its column would be blamed for the one above it.
         reach = shares.sum(axis=1)
-        verdict = standard.compared(shares[0], shares[1], float(reach.max())) if reach.all() else (0.0, 1.0, False)
+        verdict: Verdict = 0.0, 1.0, False
+        if reach.all():
+            verdict = standard.compared(shares[0], shares[1], self.tally.unevenness, float(reach.max()))
         column = spec.columns[block.column]
         name = f"{label_of(column)}, if {when(spec, block)}" if block.guard else label_of(column)
         return BlockShift(name, *verdict, column.name, self._by_score(moves), tuple(rows if block.guard else rows[:-1]))

@@ -55,7 +55,10 @@ def _g_test(table: Floats) -> tuple[float, float]:
     if not counts.any(axis=1).all():
         return 0.0, 0.0
     dealt = _g(np.random.default_rng(0).multivariate_hypergeometric(both, counts[0].sum(), _DEALS), both)
-    return float(_g(counts[:1], both)[0]), float(max(dealt.mean(), dealt.var() / 2))
+    # Yates's correction: the tail of so few rows, above all of an empty bin, is heavier than a chi-square's.
+    gaps = counts[:1] - both * (counts[0].sum() / both.sum())
+    nearer = counts[:1] - gaps.clip(-0.5, 0.5)
+    return float(_g(nearer, both)[0]), float(max(dealt.mean(), dealt.var() / 2))
 
 
 def _g(firsts: Array, both: Array) -> Array:
