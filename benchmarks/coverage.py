@@ -127,7 +127,8 @@ def _ends(found):
 def _print(held):
     for name, hits in held.items():
         share = np.mean(hits)
-        report(name, share, detail=f"0.92 to 0.98: {'met' if 0.92 <= share <= 0.98 else 'MISSED'}")
+        verdict = f"0.92 to 0.98: {'met' if 0.92 <= share <= 0.98 else 'MISSED'}"
+        report(name, share, detail="for comparison" if "no allowance" in name else verdict)
 
 
 if __name__ == "__main__":

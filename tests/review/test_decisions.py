@@ -1,5 +1,7 @@
 """Score bands, cut-offs, groups, and the words for a decision."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from tables import mixed_table, people_table
 
 import pellucid
 from pellucid import PellucidError, RuleNetClassifier
+from pellucid.cli import main
 from pellucid.review.decisions import rates_of, score_bands, strategy
 from pellucid.review.groups import groups_of
 from pellucid.review.intervals import rate_interval, ratio
@@ -130,3 +133,18 @@ def test_the_words_follow_the_job(tested, target, classes, positive, selected):
     assert job_of(spec, good=classes[1 - positive]).selected == "flagged"
     with pytest.raises(PellucidError, match="no class 'other'"):
         job_of(spec, good="other")
+
+
+def test_fit_prints_the_bands_and_a_report_on_the_good_class_flags_nobody(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X, y = mixed_table(n_rows=400)
+    X.join(y).to_csv("rows.csv", index=False)
+    options = "--target outcome --positive b --good b --by owner --refits 3 --report report.html"
+    assert main(["fit", "rows.csv", *options.split()]) == 0
+    bands = re.findall(r"  (\d+) +(\d+) +[\d.]+% +[\d.]+% +[\d.]+% to [\d.]+%$", capsys.readouterr().out, re.MULTILINE)
+    assert np.array(bands, int).sum(axis=0).tolist() == [400, (y == "b").sum()]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    sections = dict(re.findall(r'<section id="(bands|strategy|groups|points)">(.*?)</section>', page, re.DOTALL))
+    assert "Bad among the accepted" in sections["strategy"] and "Wrongly declined" in sections["groups"]
+    assert "repeated on 3 resamples" in sections["points"]
+    assert "flag" not in "".join(sections.values()).lower()

@@ -108,8 +108,10 @@ def strategy(spec: Spec, found: Validation) -> list[Stop]:
         rates = rates_of(found, k, selected)
         return Stop(name, own, float(found.weights @ selected), rates, rates.ppv.value / share if share else np.nan)
 
-    stops = [stop(scores.names(np.array([edge]))[1], scores.values > edge) for edge in scores.edges]
-    own = stop("the model's own", found.predicted == k, own=True)
+    given = found.predicted == k
+    over = ((edge, scores.values > edge) for edge in scores.edges)
+    stops = [stop(scores.names(np.array([edge]))[1], rows) for edge, rows in over if (rows != given).any()]
+    own = stop("the model's own", given, own=True)
     return sorted([*stops, own], key=lambda stop: stop.rows)
 
 
