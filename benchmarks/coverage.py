@@ -1,6 +1,6 @@
 """How often the report's 95% intervals hold the truth, on generated tables.
 
-python benchmarks/coverage.py [measures] [decisions] [points] [--trials 200] [--visits 1 4]
+python benchmarks/coverage.py [measures] [decisions] [points] [--trials N] [--visits 1 4]
 """
 
 import argparse
@@ -132,12 +132,13 @@ def _print(held):
 
 
 if __name__ == "__main__":
-    parts = {"measures": overall_measures, "decisions": decisions, "points": points}
+    parts = {"measures": (overall_measures, 200), "decisions": (decisions, 150), "points": (points, 100)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int)
     parser.add_argument("--visits", type=int, nargs="+", default=[1, 4], help="rows for each person")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in arguments.parts or parts:
-        parts[part](arguments.trials, {f", {n} rows a person" if n > 1 else "": n for n in arguments.visits})
+        run, n_trials = parts[part]
+        run(arguments.trials or n_trials, {f", {n} rows a person" if n > 1 else "": n for n in arguments.visits})
