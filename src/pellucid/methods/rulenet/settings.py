@@ -41,7 +41,7 @@ class Settings:
     prices: Prices = Prices()
     search_rows: int | None = None  # how many rows the search sees, if not as many as it can afford
     shortlist: int = 16  # how many (parent, column) pairs are searched exactly in a round
-    overgrowth: float = 1.2
+    overgrowth: float = 1.0
     passes: int = 1  # of moving the parents' cuts, and of swapping leaves for better ones
     swapped: float = 0.0  # the share of the leaves, weakest first, that a pass tries to swap
     teaching: bool = False
