@@ -89,7 +89,9 @@ def _print_scores(model: Any, validation: Validation) -> None:
 
 def _band_rows(spec: Spec, validation: Validation) -> list[tuple[str, ...]]:
     bands, event = score_bands(spec, validation), "right" if spec.positive is None else str(spec.classes[spec.positive])
-    rows: list[tuple[str, ...]] = [(bands.measure, "held-out rows", f"of them {event}", "predicted", "seen", "95% interval")]
+    rows: list[tuple[str, ...]] = [
+        (bands.measure, "held-out rows", f"of them {event}", "predicted", "seen", "95% interval")
+    ]
     for band in bands.rows:
         counts, seen = (f"{band.rows:,.0f}", f"{band.events:,.0f}"), band.seen
         interval = f"{percent(seen.low)} to {percent(seen.high)}"
