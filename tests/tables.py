@@ -43,3 +43,10 @@ def people_table(seed=0, n_rows=800, visits=4):
     score = 1.2 * age + 0.9 * (region == "south") + 0.8 * (dose > 0.5) + 0.2 * dose + 1.2 * hidden - 0.7
     y = pd.Series(np.where(score + rng.logistic(size=n_rows) > 0, "b", "a"), name="outcome")
     return X.assign(person=[f"p{k}" for k in person]), y
+
+
+def rare_table(seed=0, n_rows=8000):
+    """About one row in a hundred is a fraud."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(2), columns=["amount", "speed", "noise"])
+    return X, (1.2 * X.amount + 0.7 * X.speed + rng.logistic(size=n_rows) > 5.5).astype(int).rename("fraud")

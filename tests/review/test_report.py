@@ -96,12 +96,13 @@ def test_the_commands_print_the_scores_of_the_report(folder, capsys, monkeypatch
     assert main([*FIT, *options]) == 0
     plain = capsys.readouterr().out
     monkeypatch.delattr(validation, "held_out")  # a report validates once, by itself
-    options = [*options, "--by", "region", "--refits", "0"]
+    options = [*options, "--by", "region", "--refits", "0", "--profile"]
     assert main([*FIT, *options, "--report", "a.html"]) == 0
     assert main(["report", "train.model.json", "train.csv", "--folds", "2", *options, "--out", "b.html"]) == 0
     assert summary in plain and capsys.readouterr().out == plain * 2
     page = (folder / "a.html").read_text("utf-8")
-    assert summary in page and "By region" in page and page == (folder / "b.html").read_text("utf-8")
+    assert summary in page and "By region" in page and "information value" in page
+    assert page == (folder / "b.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The report in headless Chromium."""
 
+import re
 import shutil
 from functools import cache
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from tables import mixed_table
+from tables import mixed_table, rare_table
 
 import pellucid
 
@@ -33,6 +34,10 @@ FILL = """cells => {
 @cache
 def case(name):
     """A model, its report, and rows that it has not seen."""
+    if name == "rare":
+        (X, y), test = rare_table(), rare_table(1)
+        model = pellucid.RuleNetClassifier().fit(X, y)
+        return model, pellucid.report(model, X, y, test=test, n_refits=0), test[0]
     X, y = mixed_table(n_rows=640, n_classes=7 if name == "seven" else 2)
     model = pellucid.FuzzyNetClassifier() if name == "fuzzy" else pellucid.RuleNetClassifier()
     if name in ("dates", "times"):
@@ -43,7 +48,7 @@ def case(name):
         y = (y + MARKUP).rename(MARKUP)
     model.fit(X[:500], y[:500])
     model = model.with_cutoff(0.325) if name == "two" else model
-    options = {"test": (X[500:], y[500:]), "by": X.columns[3], "show_values": True, "n_refits": 2}
+    options = {"test": (X[500:], y[500:]), "by": X.columns[3], "show_values": True, "n_refits": 2, "profile": True}
     return model, pellucid.report(model, X[:500], y[:500], **options), X[600:].replace({"west": "unseen"})
 
 
@@ -88,7 +93,7 @@ def test_the_form_gives_what_the_model_gives(opened, name):
     chances, predictions = zip(*(page.evaluate(FILL, row) for row in cells), strict=True)
     expected = model.predict_proba(rows)
     np.testing.assert_allclose(chances, expected if spec.positive is None else expected[:, [spec.positive]], atol=1e-12)
-    assert list(predictions) == model.predict(rows).tolist()
+    assert list(predictions) == [f"{spec.target} is {label}" for label in model.predict(rows)]
 
 
 @pytest.mark.parametrize("name", ["two", "seven", "dates", "markup"])
@@ -117,16 +122,18 @@ def test_the_slider_and_the_form_work_from_the_keyboard(opened):
     k, found = model.spec.positive, report.findings.validation
 
     def tab_to(selector):
-        for _ in range(30):
+        for _ in range(50):
             page.keyboard.press("Tab")
             if page.evaluate("selector => document.activeElement.matches(selector)", selector):
                 return
         pytest.fail(f"Tab does not reach {selector}")
 
     tab_to("#cutoff")
-    for cutoff in (0.325, 0.33, 0.34):
+    stops = report.findings.curves[0].cutoffs[:, 0]
+    for cutoff in (0.325, *stops[stops > 0.325][:2]):
         flagged, truth = found.probabilities[:, k] > cutoff, found.truth == k
         assert page.get_attribute("#cutoff", "aria-valuetext") == f"{100 * cutoff:g}%"
+        assert page.text_content("[data-stop=selected]") == str(flagged.sum())
         assert page.text_content("[data-stop=fp]") == str((flagged & ~truth).sum())
         assert page.text_content("[data-stop=sensitivity]") == f"{flagged[truth].mean():.1%}"
         assert page.text_content("[data-stop=npv]") == f"{(~truth[~flagged]).mean():.1%}"
@@ -166,8 +173,72 @@ def test_names_stay_text(opened):
     assert page.text_content("label[for=x0]") == f"age{MARKUP}"
 
 
-@pytest.mark.parametrize("name", ["two", "seven", "markup"])
-def test_the_page_fits_a_phone(opened, name):
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_form_obeys_the_chosen_cutoff(opened, width):
+    spec, page = case("two")[0].spec, opened("two")
+    page.set_viewport_size({"width": width, "height": 740})
+    chance = float(page.get_attribute("[data-chance]", "value"))
+    stops = case("two")[1].findings.curves[0].cutoffs[:, 0]
+    above = int(np.searchsorted(stops, chance))
+    for stop, k in ((above - 1, spec.positive), (above, 1 - spec.positive)):
+        page.fill("#cutoff", str(stop))
+        expect(page.locator("#prediction")).to_have_text(f"outcome is {spec.classes[k]}")
+        expect(page.locator("#what-if-cutoff")).to_contain_text(f"{100 * stops[stop]:g}%")
+
+
+@pytest.mark.parametrize("name", ["rare", "dates"])
+def test_the_form_marks_what_training_did_not_hold(opened, name):
     page = opened(name)
     page.set_viewport_size({"width": 360, "height": 740})
+    mark, start = page.locator("#hint0 strong"), page.input_value("#x0")
+    expect(mark).to_be_empty()
+    page.fill("#x0", "40" if name == "rare" else "1900-01-01")
+    expect(mark).to_contain_text("Outside the range")
+    page.fill("#x0", "")
+    expect(mark).to_have_text("Training had no blank here." if name == "rare" else "")
+    page.fill("#x0", start)
+    expect(mark).to_be_empty()
+
+
+def test_the_stops_follow_the_chances_of_a_rare_class(opened):
+    page, found = opened("rare"), []
+    for stop in range(int(page.get_attribute("#cutoff", "max")) + 1):
+        page.fill("#cutoff", str(stop))
+        found.append(float(page.text_content("[data-stop=sensitivity]").rstrip("%")))
+    assert (found[0], found[-1]) == (100, 0) and -np.diff(found).min() < 10
+
+
+@pytest.mark.parametrize("name", ["two", "seven", "markup", "fuzzy", "rare"])
+def test_the_page_fits_a_phone_and_hides_nothing(opened, name):
+    page = opened(name)
+    wide = page.inner_text("main").split()
+    page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert "".join(page.inner_text("main").split()) == "".join(wide)
+    assert page.locator("#lead").bounding_box()["y"] < 400
+    for meaning in page.locator(".explained th small").all():
+        expect(meaning).to_contain_text(re.compile("is (better|best)"))
+
+
+def test_a_table_says_that_it_scrolls_only_while_it_does(opened):
+    page = opened("seven")
+    card = page.get_by_role("region", name="The card", exact=True)
+    for width, cue in ((360, '"Scroll sideways for more →"'), (1280, "none")):
+        page.set_viewport_size({"width": width, "height": 740})
+        expect(card).to_have_class("scroll overflowing" if width == 360 else "scroll")
+        assert card.evaluate("box => getComputedStyle(box, '::before').content") == cue
+
+
+def test_a_long_value_is_shown_whole(opened):
+    assert f"s{MARKUP}" in opened("markup").locator(".levels th").all_inner_texts()
+
+
+@pytest.mark.parametrize("name", ["two", "seven"])
+def test_a_print_fits_the_sheet_in_legible_type(opened, name):
+    page = opened(name)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+    sizes = """nodes => nodes.filter(node => node.checkVisibility()).map(
+      node => parseFloat(getComputedStyle(node).fontSize) * (node.getScreenCTM?.().a ?? 1))"""
+    assert min(page.locator("p, td, th, small, dt, text").evaluate_all(sizes)) * 0.75 >= 7.5  # points
+    assert page.evaluate("document.documentElement.scrollWidth") == 688

@@ -216,6 +216,8 @@ class Reporting:
     """The welcome class of two, which decides whether rows are "accepted" or "flagged". [default: by the labels]"""
     show_values: Annotated[bool, Parameter(show_default=False)] = False
     """Show the cells of the hardest rows, and not only their numbers."""
+    profile: Annotated[bool, Parameter(show_default=False)] = False
+    """Add what each column tells alone, as `pellucid profile` does."""
     refits: Annotated[Whole | None, Parameter(validator=validators.Number(gte=0))] = None
     """Bootstrap refits that measure stability; 0 skips them. [default: 20, or fewer with over ten classes]"""
 

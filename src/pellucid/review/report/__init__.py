@@ -6,26 +6,30 @@ from typing import Any, Self
 from pellucid.files import FilePath, atomic_write, check_output
 from pellucid.model import Model
 from pellucid.review.findings import Findings, review
+from pellucid.review.profile import ranking
+from pellucid.review.profile.page import Profile
 from pellucid.review.report.page import render
 from pellucid.review.splits import Holdout
+from pellucid.spec import Spec
 
 
 class Report(str):
     """A report's HTML, with the `findings` that it shows. A notebook displays it in a frame."""
 
     findings: Findings
+    profile: Profile | None
 
-    def __new__(cls, findings: Findings) -> Self:
-        self = super().__new__(cls, render(findings))
-        self.findings = findings
+    def __new__(cls, findings: Findings, profile: Profile | None = None) -> Self:
+        self = super().__new__(cls, render(findings, profile))
+        self.findings, self.profile = findings, profile
         return self
 
     def save(self, path: FilePath) -> None:
         with atomic_write(path) as file:
             file.write(self)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Findings]]:
-        return type(self), (self.findings,)
+    def __reduce__(self) -> tuple[type[Self], tuple[Findings, Profile | None]]:
+        return type(self), (self.findings, self.profile)
 
     def __repr__(self) -> str:
         return f"<Report on the model of {self.findings.spec.target!r}: use .save(path), or str() for its HTML>"
@@ -51,6 +55,7 @@ def report(
     by: str | None = None,
     good: object = None,
     show_values: bool = False,
+    profile: bool = False,
     n_folds: int = 5,
     n_refits: int | None = None,
     n_jobs: int | None = None,
@@ -74,6 +79,8 @@ def report(
         The welcome class of two, if the labels do not show it. Rows are "accepted" as that, and otherwise "flagged".
     show_values
         Show the cells of the hardest rows, and not only their numbers.
+    profile
+        Add a section on what each column of X tells alone, also those that the model does not use.
     n_refits
         Bootstrap refits for the section on stability; 0 leaves it out. By default 20, or fewer with over ten classes.
     """
@@ -92,7 +99,21 @@ def report(
         n_refits=n_refits,
         n_jobs=n_jobs,
     )
-    page = Report(findings)
+    page = Report(findings, profile_for(model.spec, X, y, sample_weight) if profile else None)
     if path is not None:
         page.save(path)
     return page
+
+
+def profile_for(spec: Spec, X: Any, y: Any, sample_weight: Any) -> Profile:
+    """Read the columns as the fit was told to, and leave out those that it left out."""
+    given = spec.recipe.parameters
+    ignored = {column.name: "ignore" for column in spec.columns if column.kind == "ignore"}
+    return ranking.profile(
+        X,
+        y,
+        sample_weight,
+        positive=None if spec.positive is None else spec.classes[spec.positive],
+        special_codes=given.get("special_codes"),
+        column_types=(given.get("column_types") or {}) | ignored,
+    )

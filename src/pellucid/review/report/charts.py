@@ -1,16 +1,19 @@
 """The report's charts."""
 
+from functools import cached_property
+
 import numpy as np
 
-from pellucid.diagrams.svg import shortened
 from pellucid.review.effects import Effect
 from pellucid.review.findings import Findings, Price
 from pellucid.review.report.plot import Axis, Plot, axis, share_axis
+from pellucid.review.report.verdicts import class_name
 from pellucid.table.dates import format_date
 
 N_COLOURS = 8  # in the style sheet
 _DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
-_SMALL_WIDTH, _SMALL_HEIGHT, _LEVEL_HEIGHT = 270, 160, 22
+_SMALL_WIDTH, _SMALL_HEIGHT = 270, 160
+_FEW_VALUES = 5
 
 
 class Charts:
@@ -21,10 +24,10 @@ class Charts:
         drawn = sorted(sorted(shown, key=lambda k: -findings.spec.class_rows[k])[:N_COLOURS])
         self.colours = {k: f"c{place}" for place, k in enumerate(drawn)}
         self.curves = {colour: findings.curves[shown.index(k)] for k, colour in self.colours.items()}
-        self.key = [(colour, curves.label) for colour, curves in self.curves.items()]
+        self.key = [(colour, class_name(findings.spec, k)) for k, colour in self.colours.items()]
 
     def roc(self) -> Plot:
-        plot = Plot("ROC curve", share_axis("1 − specificity"), share_axis("Sensitivity"))
+        plot = Plot("ROC curve", share_axis("Other rows selected (1 − specificity)"), share_axis("Found (sensitivity)"))
         plot.line(_DIAGONAL, "guide")
         for colour, curves in self.curves.items():
             plot.line(curves.roc, colour)
@@ -32,7 +35,7 @@ class Charts:
 
     def calibration(self) -> Plot:
         reach = [0.0, *(min(curves.calibration[:, :4].max(), 1.0) for curves in self.curves.values())]
-        plot = Plot("Calibration", share_axis("Predicted chance", reach), share_axis("Observed rate", reach))
+        plot = Plot("Calibration", share_axis("Predicted chance", reach), share_axis("Rate seen", reach))
         plot.line(_DIAGONAL, "guide")
         for colour, curves in self.curves.items():
             if len(self.curves) == 1:
@@ -44,7 +47,9 @@ class Charts:
 
     def decision(self) -> Plot:
         top = max(0.001, *(curves.decision[:, 1:].max() for curves in self.curves.values()))
-        plot = Plot("Decision curve", share_axis("Cut-off"), axis("Net benefit", [-top / 10, top]))
+        # Past the highest chance nothing is selected, which for a rare class is most of the way to 100%.
+        cutoffs = [0.0, *(x for curves in self.curves.values() for x in curves.decision[curves.decision[:, 1] > 0, 0])]
+        plot = Plot("Decision curve", share_axis("Cut-off", cutoffs), axis("Net benefit", [-top / 10, top]))
         plot.line([(0, 0), (1, 0)], "guide")
         for colour, curves in self.curves.items():
             if len(self.curves) == 1:
@@ -65,36 +70,26 @@ class Charts:
         plot.dots(price.rule_networks, "c0")
         return plot
 
-    def effect(self, effect: Effect) -> Plot:
+    @cached_property
+    def chance(self) -> Axis:
         """All effects share one scale of chance, so that they can be compared by eye."""
         drawn = list(self.colours)
-        top = max(max(other.chances[:, drawn].max(), other.blank[drawn].max()) for other in self.findings.effects)
-        chance = share_axis("", [0.0, top], 4)
-        return self._levels(effect, chance) if effect.kind == "category" else self._numbers(effect, chance)
+        tops = [own.chances[:, drawn].max() for own in self.findings.effects]
+        tops += [own.blank[drawn].max() for own in self.findings.effects if own.has_blanks]
+        return share_axis("Mean chance", [0.0, *tops], 4)
 
-    def _numbers(self, effect: Effect, chance: Axis) -> Plot:
+    def effect(self, effect: Effect) -> Plot:
+        """Of a number or a date. A category's values are words, which the page lays out."""
         values = np.array(effect.values, float)
         x = axis("", values, n=3)
         if effect.kind == "date" and np.ptp(values):
             ends = [(end, format_date(float(np.floor(end)))) for end in (values[0], values[-1])]
             x = Axis("", values[0], values[-1], ends)
-        plot = Plot(f"Chance against {effect.column}", x, chance, _SMALL_WIDTH, _SMALL_HEIGHT)
+        elif 1 < len(values) <= _FEW_VALUES:
+            x = Axis("", values[0], values[-1], [(value, f"{value:,.6g}") for value in values])
+        plot = Plot(f"Chance against {effect.column}", x, self.chance, _SMALL_WIDTH, _SMALL_HEIGHT)
         for k, colour in self.colours.items():
-            mark = plot.line if len(values) > 1 else plot.dots
-            mark(zip(values, effect.chances[:, k], strict=True), colour)
-        return plot
-
-    def _levels(self, effect: Effect, chance: Axis) -> Plot:
-        names = [*(shortened(str(value), 16) for value in effect.values), "(blank)"]
-        y = Axis("", len(names) - 0.5, -0.5, list(enumerate(names)))
-        height = max(_SMALL_HEIGHT, _LEVEL_HEIGHT * (len(names) + 1))
-        x = Axis("", chance.low, chance.high, chance.ticks[:: 1 + (len(chance.ticks) > 4)])
-        plot = Plot(f"Chance for each value of {effect.column}", x, y, _SMALL_WIDTH, height)
-        for k, colour in self.colours.items():
-            points = [(value, row) for row, value in enumerate([*effect.chances[:, k], effect.blank[k]])]
-            if len(self.colours) == 1:
-                for value, row in points:
-                    plot.line([(0, row), (value, row)], f"thick {colour}")
-            else:
-                plot.dots(points, colour, 4.5)
+            points = list(zip(values, effect.chances[:, k], strict=True))
+            plot.line(points, colour)
+            plot.dots(points if len(values) <= _FEW_VALUES else [], colour)
         return plot

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from pellucid.diagrams.network import draw_network
 from pellucid.errors import counted
 from pellucid.review.findings import FEWEST_IN_GROUP, MAX_ROWS, Findings
-from pellucid.review.report import charts
+from pellucid.review.profile.page import Profile
+from pellucid.review.report import charts, verdicts
 from pellucid.review.report.card import block_name, shown_card
 from pellucid.review.report.whatif import what_if
 from pellucid.rules import wording
@@ -22,8 +23,10 @@ from pellucid.scorecard.blocks import blocks_of
 _ABSENT = "–"
 
 
-def render(findings: Findings) -> str:
+def render(findings: Findings, profile: Profile | None = None) -> str:
     spec, card, shown = findings.spec, findings.spec.scorecard, findings.spec.scored
+    labels = {column.name: label_of(column) for column in spec.columns}
+    drivers, stability = [labels[effect.column] for effect in findings.effects], findings.stability
     return (
         environment()
         .get_template("report.html")
@@ -35,14 +38,19 @@ def render(findings: Findings) -> str:
             baseline=findings.validation.baseline,
             rules=shown_card(spec, card, findings.tested) if card else rules_of(spec),
             blocks=[block_name(spec, block) for block in blocks_of(card, spec.columns)] if card else [],
-            labels={column.name: label_of(column) for column in spec.columns},
+            labels=labels,
+            class_names=[verdicts.class_name(spec, k) for k in range(len(spec.classes))],
+            purpose=verdicts.purpose(spec, drivers),
+            quality=verdicts.quality(findings),
+            rare=verdicts.rare_class(findings),
+            steadiness=stability and verdicts.steadiness(spec, stability, findings.validation),
+            profile=profile,
             charts=charts.Charts(findings, shown),
-            diagram=Markup(draw_network(spec)),
+            diagram=None if card else Markup(draw_network(spec)),  # a card is its own diagram
             form=what_if(spec),
             edits=[(edit.verb, _arguments(edit.arguments)) for edit in spec.recipe.edits],
-            class_rates=_class_rates(findings),
+            taken_for=_taken_for(findings),
             stops=[curves.cutoffs.round(10).tolist() for curves in findings.curves],
-            first_stop=int(np.searchsorted(findings.curves[0].cutoffs[:, 0], spec.cutoff)),
         )
     )
 
@@ -53,14 +61,10 @@ def _arguments(arguments: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in asked.items())
 
 
-def _class_rates(findings: Findings) -> list[list[float]]:
-    """For each class against the rest: sensitivity, specificity, and the two predictive values."""
-    table = findings.confusion
-    hits, actual, given = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
-    rejections, total = table.sum() - actual - given + hits, table.sum()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        rates = [hits / actual, rejections / (total - actual), hits / given, rejections / (total - given)]
-    return list(np.column_stack(rates).tolist())
+def _taken_for(findings: Findings) -> list[str]:
+    """For each class, the wrong answer that its rows get most often."""
+    wrong = findings.confusion * (1 - np.eye(len(findings.confusion)))
+    return [str(findings.spec.classes[row.argmax()]) if row.any() else _ABSENT for row in wrong]
 
 
 @cache
@@ -70,12 +74,18 @@ def environment() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        figure=_figure, difference=_difference, number=wording.number, printable=wording.printable
+        figure=_figure,
+        difference=_difference,
+        number=wording.number,
+        printable=wording.printable,
+        percent=wording.percent,
+        listed=verdicts.listed,
     )
     environment.globals.update(
         asset=lambda name: Markup(loader.get_source(environment, name)[0]),
         counted=counted,
         zip=zip,
+        RETURNING=verdicts.RETURNING,
         MAX_ROWS=MAX_ROWS,
         FEWEST_IN_GROUP=FEWEST_IN_GROUP,
     )

@@ -27,6 +27,7 @@ class Field:
     value: str
     hint: str = ""
     options: tuple[tuple[int, str], ...] = ()
+    known: dict[str, Any] | None = None  # what training held, so that the form can mark anything else
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,17 @@ def what_if(spec: Spec) -> WhatIf:
 
 def _field(spec: Spec, summary: Summary) -> Field:
     index, column = summary.column, spec.columns[summary.column]
+    known: dict[str, Any] = {"blank": summary.bins.blank > 0}
     if column.kind == "category":
-        return Field(index, column.name, "select", str(int(summary.reference)), options=_options(spec, summary))
+        return Field(index, column.name, "select", str(int(summary.reference)), "", _options(spec, summary), known)
+    known |= {"low": summary.low, "high": summary.high, "codes": summary.special}
     hint = f"mostly {wording.cell(summary.low, column)} to {wording.cell(summary.high, column)} {column.unit}".strip()
     if column.kind == "number":
-        return Field(index, column.name, "number", wording.number(summary.reference), hint)
+        return Field(index, column.name, "number", wording.number(summary.reference), hint, (), known)
     moment = np.datetime64(round(summary.reference * 86_400), "s")
     if summary.whole:
-        return Field(index, column.name, "date", str(moment.astype("datetime64[D]")), hint)
-    return Field(index, column.name, "datetime-local", str(moment), hint)
+        return Field(index, column.name, "date", str(moment.astype("datetime64[D]")), hint, (), known)
+    return Field(index, column.name, "datetime-local", str(moment), hint, (), known)
 
 
 def _options(spec: Spec, summary: Summary) -> tuple[tuple[int, str], ...]:

@@ -1,10 +1,12 @@
 // The what-if form. `score` is the model, written out above this file.
 (() => {
   const form = document.getElementById("what-if-form");
-  const { classes, card } = JSON.parse(form.dataset.model);
+  const { classes, positive, card } = JSON.parse(form.dataset.model);
   const all = (selector) => [...document.querySelectorAll(`#what-if ${selector}`)];
   const fields = all("[data-column]");
+  const slider = document.getElementById("cutoff");
   const MILLISECONDS_A_DAY = 86400000;
+  const BLANK = -1;
 
   const short = (value) => String(Number(value.toFixed(2)));
   const signed = (value) => (card.signed && value >= 0.005 ? "+" : "") + short(value);
@@ -12,6 +14,30 @@
   function read(field) {
     if (field.tagName === "SELECT") return Number(field.value);
     return field.valueAsNumber / (field.type === "number" ? 1 : MILLISECONDS_A_DAY);
+  }
+
+  function markUnknown(field) {
+    const { blank, low, high, codes } = JSON.parse(field.dataset.known);
+    const value = read(field);
+    const isBlank = field.tagName === "SELECT" ? value === BLANK : field.value === "" && !field.validity.badInput;
+    const isOutside = (value < low || value > high) && !codes.includes(value);
+    const mark = isBlank && !blank ? "Training had no blank here." : isOutside ? "Outside the range of nearly all training rows." : "";
+    field.parentElement.querySelector("strong").textContent = mark;
+    field.classList.toggle("unknown", Boolean(mark));
+  }
+
+  function showAnswer({ chances, winner }) {
+    const { cutoff, own, words, place } = slider.dataset;
+    const k = positive ?? Number(place);
+    // A tie goes to the class that sorts first, as it does in the model.
+    const passes = chances[k] > Number(cutoff) + (k ? 1e-12 : -1e-12);
+    const isOwn = Number(cutoff) === Number(own);
+    const answer = positive === null || isOwn ? winner : passes ? positive : 1 - positive;
+    document.getElementById("prediction").textContent = classes[answer];
+    document.getElementById("what-if-cutoff").textContent =
+      positive === null
+        ? `The chance that ${classes[k]} ${passes ? "passes" : "does not pass"} the cut-off of ${words} chosen above.`
+        : `at the cut-off of ${words}${isOwn ? "" : " chosen above, which is not the model's own"}`;
   }
 
   function showPoints(row, pointsOf) {
@@ -34,6 +60,7 @@
   }
 
   function update() {
+    fields.forEach(markUnknown);
     // A browser gives half a number as an empty one, which must not be scored as a blank.
     const unread = fields.find((field) => field.validity.badInput);
     const problem = document.getElementById("what-if-problem");
@@ -43,7 +70,7 @@
     if (unread) return;
 
     const result = score(Object.fromEntries(fields.map((field) => [field.dataset.column, read(field)])));
-    document.getElementById("prediction").textContent = classes[result.winner];
+    showAnswer(result);
     for (const cell of all("[data-chance]")) {
       const chance = result.chances[cell.dataset.chance];
       cell.value = chance;
@@ -55,6 +82,7 @@
   }
 
   form.addEventListener("input", update);
+  slider.addEventListener("moved", update);
   form.addEventListener("keyup", update); // a half-typed date sends no input event
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("reset", () => setTimeout(update));
