@@ -71,7 +71,7 @@ def present_report(
     console.result(model.rules())
     options: dict[str, Any] = vars(data.holdout(judging, running)) | {"n_jobs": running.jobs, "good": reporting.good}
     options |= {"by": reporting.by, "show_values": reporting.show_values, "n_refits": reporting.refits}
-    page = report(model, data.X, data.y, data.weights, path=path, **options)
+    page = report(model, data.X, data.y, data.weights, path=path, profile=reporting.profile, **options)
     console.tell(f"Saved the report to {path}")
     _print_scores(model, page.findings.validation)
 

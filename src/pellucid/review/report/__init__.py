@@ -99,13 +99,13 @@ def report(
         n_refits=n_refits,
         n_jobs=n_jobs,
     )
-    page = Report(findings, profile_for(model.spec, X, y, sample_weight) if profile else None)
+    page = Report(findings, _profile(model.spec, X, y, sample_weight) if profile else None)
     if path is not None:
         page.save(path)
     return page
 
 
-def profile_for(spec: Spec, X: Any, y: Any, sample_weight: Any) -> Profile:
+def _profile(spec: Spec, X: Any, y: Any, sample_weight: Any) -> Profile:
     """Read the columns as the fit was told to, and leave out those that it left out."""
     given = spec.recipe.parameters
     ignored = {column.name: "ignore" for column in spec.columns if column.kind == "ignore"}
