@@ -70,7 +70,7 @@ def test_for_a_rare_class_the_lead_says_what_is_found(positive):
     top = np.argsort(-model.predict_proba(new)[:, 1])[: len(new) // 10]
     said = int(re.search(r"hold (\d+)% of", lead(page))[1])
     assert said == pytest.approx(100 * truth[top].sum() / truth.sum(), abs=3) and said > 40
-    assert "Always answering “0” finds none" in lead(page)
+    assert "always answering “0” finds none" in lead(page)
     assert not re.search(r"9[89]\.\d%", lead(page) + words(page, "<h2>How well it does", "</dl>"))
 
 

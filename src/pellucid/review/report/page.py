@@ -42,6 +42,7 @@ def render(findings: Findings, profile: Profile | None = None) -> str:
             class_names=[verdicts.class_name(spec, k) for k in range(len(spec.classes))],
             purpose=verdicts.purpose(spec, drivers),
             quality=verdicts.quality(findings),
+            shortlisted=verdicts.shortlisted(findings),
             rare=verdicts.rare_class(findings),
             steadiness=stability and verdicts.steadiness(spec, stability, findings.validation),
             profile=profile,
@@ -75,7 +76,6 @@ def environment() -> Environment:
     )
     environment.filters.update(
         figure=_figure,
-        difference=_difference,
         number=wording.number,
         printable=wording.printable,
         percent=wording.percent,
@@ -85,6 +85,7 @@ def environment() -> Environment:
         asset=lambda name: Markup(loader.get_source(environment, name)[0]),
         counted=counted,
         zip=zip,
+        SHORTLIST=verdicts.SHORTLIST,
         RETURNING=verdicts.RETURNING,
         MAX_ROWS=MAX_ROWS,
         FEWEST_IN_GROUP=FEWEST_IN_GROUP,
@@ -93,8 +94,5 @@ def environment() -> Environment:
 
 
 def _figure(value: Any, form: str = ".3f") -> str:
-    return format(value, f"z{form}") if math.isfinite(value) else _ABSENT
-
-
-def _difference(value: float) -> str:
-    return f"{value:+z.3f}" if math.isfinite(value) else _ABSENT
+    sign = "+" * form.startswith("+")
+    return format(value, f"{sign}z{form.removeprefix(sign)}") if math.isfinite(value) else _ABSENT

@@ -47,34 +47,38 @@ def purpose(spec: Spec, drivers: Sequence[str]) -> str:
 
 def quality(findings: Findings) -> str:
     """How good the model is beside always giving the commonest answer."""
-    found, accuracy = findings.validation, findings.measures["accuracy"]
-    usual, floor = found.classes[found.base_rates.mean(axis=0).argmax()], found.baseline.accuracy
-    if (k := rare_class(findings)) is not None:
-        rates, share = findings.rates[k], findings.confusion[k].sum() / findings.confusion.sum()
-        answers = f"it answers “{found.classes[k]}” for {percent(rates.selected.value)} of rows"
-        finds = f"{answers} and finds {percent(rates.sensitivity.value)}" if rates.selected.value else "it finds none"
+    found, accuracy, floor = findings.validation, findings.measures["accuracy"], findings.validation.baseline.accuracy
+    sizes, caught = findings.confusion.sum(axis=1), shortlisted(findings)
+    k = int(sizes.argmin())
+    label, ranking = f"“{found.classes[k]}”", ""
+    if caught is not None:
+        ranking = f" The {SHORTLIST:.0%} of rows that it ranks likeliest hold {caught:.0%} of all {label} rows."
+    if rare_class(findings) is not None:
+        rates = findings.rates[k]
+        given, hits = percent(rates.selected.value), percent(rates.sensitivity.value)
+        finds = f"answers {label} for {given} of all rows, and finds {hits}"
         return (
-            f"{class_name(findings.spec, k)} in only {percent(share)} of the rows that it was tried on. "
-            f"{_shortlist(findings, k)}At its cut-off {finds} of the “{found.classes[k]}” rows. "
-            f"Always answering “{found.classes[1 - k]}” finds none."
+            f"Only {percent(sizes[k] / sizes.sum())} of the rows that it was tried on are {label}, and always "
+            f"answering “{found.classes[1 - k]}” finds none.{ranking} "
+            f"At its cut-off it {finds if rates.selected.value else 'finds none'} of the {label} rows."
         )
-    beside = f"right {accuracy.value:.1%} of the time, against {floor:.1%} for always answering “{usual}”"
-    if accuracy.low > floor:
-        return f"On rows that it had not seen, it is {beside}."
-    k = int(findings.confusion.sum(axis=1).argmin())
-    ranking = _shortlist(findings, k) if len(found.classes) == 2 else ""
-    return f"On rows that it had not seen, it is {beside}: no clear gain. {ranking}".strip()
+    usual = found.classes[found.base_rates.mean(axis=0).argmax()]
+    text = (
+        f"On rows that it had not seen, it is right {accuracy.value:.1%} of the time, "
+        f"against {floor:.1%} for always answering “{usual}”"
+    )
+    return f"{text}." if accuracy.low > floor else f"{text}: no clear gain.{ranking}"
 
 
-def _shortlist(findings: Findings, k: int) -> str:
-    """What the ranking finds of a class, whatever the cut-off. Rows with equal chances are taken in proportion."""
-    if not findings.measures["AUC"].low > 0.5:
-        return ""
-    false, true = (findings.curves[0].roc if k == findings.spec.positive else 1 - findings.curves[0].roc[::-1, ::-1]).T
-    rate = findings.confusion[k].sum() / findings.confusion.sum()
-    caught = float(np.interp(SHORTLIST, rate * true + (1 - rate) * false, true))
-    label = findings.spec.classes[k]
-    return f"The {SHORTLIST:.0%} of rows that it ranks likeliest hold {caught:.0%} of all “{label}” rows. "
+def shortlisted(findings: Findings) -> float | None:
+    """The share of the rarer of two classes that is among the rows ranked likeliest, if the ranking beats guessing."""
+    sizes, roc = findings.confusion.sum(axis=1), findings.curves[0].roc
+    if len(sizes) > 2 or not findings.measures["AUC"].low > 0.5:
+        return None
+    false, true = (roc if sizes.argmin() == findings.spec.positive else 1 - roc[::-1, ::-1]).T
+    rate = sizes.min() / sizes.sum()
+    # Rows with equal chances are taken in proportion.
+    return float(np.interp(SHORTLIST, rate * true + (1 - rate) * false, true))
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def steadiness(spec: Spec, stability: Stability, found: Validation) -> Steadines
     if not used:
         word, meaning = "Nothing to judge", "The model uses no column."
     elif stability.high_spread <= STABLE * reach:
-        word, meaning = "Stable", "Another sample of such rows would give much the same chances."
+        word, meaning = "Stable", "Another sample of such rows would give broadly the same chances."
     elif stability.high_spread <= FAIRLY_STABLE * reach:
         word, meaning = "Fairly stable", "Another sample of such rows would give some rows clearly different chances."
     else:
