@@ -37,7 +37,7 @@ def test_a_report_is_text_and_a_file(fitted, tmp_path):
     page = pellucid.report(*fitted, path=tmp_path / "report.html", **QUICK)
     assert (tmp_path / "report.html").read_text("utf-8") == page == pickle.loads(pickle.dumps(page))
     assert f"<b>{page.findings.measures['AUC'].value:.3f}</b>" in page
-    assert "of training rows" in page and "test rows" not in page
+    assert "counts the training rows" in page and "test rows" not in page
     assert len(repr(page)) < 100
 
 

@@ -238,7 +238,9 @@ def test_a_print_fits_the_sheet_in_legible_type(opened, name):
     page = opened(name)
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
-    sizes = """nodes => nodes.filter(node => node.checkVisibility()).map(
-      node => parseFloat(getComputedStyle(node).fontSize) * (node.getScreenCTM?.().a ?? 1))"""
+    sizes = """nodes => nodes.filter(node => node.checkVisibility()).map(node => {
+      const {a, b} = node.getScreenCTM?.() ?? {a: 1, b: 0};
+      return parseFloat(getComputedStyle(node).fontSize) * Math.hypot(a, b);
+    })"""
     assert min(page.locator("p, td, th, small, dt, text").evaluate_all(sizes)) * 0.75 >= 7.5  # points
     assert page.evaluate("document.documentElement.scrollWidth") == 688

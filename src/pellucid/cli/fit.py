@@ -60,7 +60,9 @@ def fit(
     """
     _check_outputs(out or _default_path(file), report, [file, *judging.files])
     if report is None and reporting != REPORTING:
-        raise PellucidError("--by, --good, --show-values, --profile and --refits shape the report. Give --report FILE too.")
+        raise PellucidError(
+            "--by, --good, --show-values, --profile and --refits shape the report. Give --report FILE too."
+        )
     judging.check_folds(running.folds, report is not None)
     from pellucid.cli.imitating import check_options, read_imitated, train_imitation
     from pellucid.cli.labelled import read_labelled
