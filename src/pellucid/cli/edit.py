@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pellucid.cli import console
-from pellucid.cli.options import DECIDING, READING, Deciding, ModelFile, Reading, Whole
+from pellucid.cli.options import DECIDING, READING, Deciding, ModelFile, Reading, Whole, pairs
 from pellucid.errors import PellucidError
 from pellucid.files import check_output
 
@@ -63,11 +63,7 @@ def edit(
     if card:
         table = read_table(card, header=True, header_rows=1, text=changed.card().columns)
         changed = changed.with_card(table, X, y, weights)
-    if unpaired := [text for text in rename if "=" not in text]:
-        raise PellucidError(f"--rename takes OLD=NEW, as in S1.2=frail, not {unpaired[0]!r}.")
-    changed = (
-        changed.rename({old: new for old, _, new in (text.rpartition("=") for text in rename)}) if rename else changed
-    )
+    changed = changed.rename(pairs(rename, "--rename", "OLD=NEW, as in S1.2=frail")) if rename else changed
     changed = changed.drop_line(*drop_line) if drop_line else changed
     changed = deciding.applied(changed.refit(X, y, weights) if refit else changed, X, y, weights)
     changed.save(out)
