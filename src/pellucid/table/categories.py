@@ -55,9 +55,9 @@ def learn_category(name: str, cells: Texts, classes: Ints, counts: Floats, exact
     return Column(name, "category", tuple(levels), others, exact=exact, ordered=cells.ordered), values
 
 
-def class_table(groups: Ints, classes: Ints, counts: Floats) -> Array:
-    """Count the rows of each group (down) in each class (across)."""
-    n_groups, n_classes = int(groups.max()) + 1, int(classes.max()) + 1
+def class_table(groups: Ints, classes: Ints, counts: Floats, shape: tuple[int, int] | None = None) -> Array:
+    """Count the rows of each group (down) in each class (across). Without a shape, it ends at the last that occur."""
+    n_groups, n_classes = shape or (int(groups.max()) + 1, int(classes.max()) + 1)
     return np.bincount(groups * n_classes + classes, counts, n_groups * n_classes).reshape(n_groups, n_classes)
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import chdtri
 
 from pellucid.arrays import Floats
-from pellucid.table.categories import learn_category
+from pellucid.table.categories import class_table, learn_category
 from pellucid.table.cells import as_texts
 from pellucid.table.schema import FEWEST_ROWS, Table
 from pellucid.table.target import Target
@@ -37,8 +37,7 @@ def _out_of_order(values: Floats, target: Target) -> bool:
         return False
     filled, n_classes = ~np.isnan(values), len(target.classes)
     distinct, places = np.unique(values[filled], return_inverse=True)
-    counts = np.bincount(places * n_classes + target.codes[filled], target.counts[filled], len(distinct) * n_classes)
-    counts = counts.reshape(-1, n_classes)
+    counts = class_table(places, target.codes[filled], target.counts[filled], (len(distinct), n_classes))
     sizes, rates = counts.sum(axis=1), counts.sum(axis=0) / counts.sum()
     if not 3 <= len(distinct) <= _MOST_CODES or sizes.min() < FEWEST_ROWS:
         return False

@@ -7,6 +7,7 @@ from scipy.stats import false_discovery_control
 from pellucid.arrays import Bools, Floats
 from pellucid.methods.rulenet.bins import BinnedColumn, Bins
 from pellucid.methods.rulenet.features import ranks, waves
+from pellucid.table.categories import class_table
 from pellucid.table.examples import Examples
 
 FALSE_DISCOVERIES = 0.1
@@ -43,9 +44,9 @@ def _idle_share(p_values: Floats) -> float:
 
 def _p_value(binned: BinnedColumn, examples: Examples, rates: Floats, present: Bools) -> float:
     """A score test of the classes against a category's levels, or against a number's trend and then its shape."""
-    n_bins, n_classes = len(binned.centers), examples.n_classes
-    table = np.bincount(binned.codes.astype(np.intp) * n_classes + examples.y, examples.weights, n_bins * n_classes)
-    table = table.reshape(n_bins, n_classes)[:, present]
+    n_bins = len(binned.centers)
+    table = class_table(binned.codes.astype(np.intp), examples.y, examples.weights, (n_bins, examples.n_classes))
+    table = table[:, present]
     masses = table.sum(axis=1)
     residuals = (table - masses[:, None] * rates) / np.sqrt(rates)
     steadying = _STEADYING / (rates.min() * (1 - rates.min()) + 1e-300)

@@ -139,11 +139,8 @@ def _weights_for(draft: Draft, examples: Examples) -> Floats:
 
 def _large_enough(draft: Draft) -> Draft:
     """Drop any line that has too few rows after all, since the search counted them by bins or on a sample."""
-    least = draft.settings.min_rows
-    counts = draft.settings.row_counts(draft.fit.examples) if least else None
-    while counts is not None and (
-        small := [leaf for leaf in draft.leaves if draft.share(leaf) @ counts < least - 1e-6]
-    ):
+    least, counts = draft.settings.min_rows, draft.settings.row_counts(draft.fit.examples)
+    while small := [leaf for leaf in draft.leaves if draft.share(leaf) @ counts < least - 1e-6]:
         draft = draft.without(small[0])
     return draft
 

@@ -8,6 +8,7 @@ from scipy.special import chdtri
 
 from pellucid.arrays import Array, Floats, Ints
 from pellucid.rules.wording import cell
+from pellucid.table.categories import class_table
 from pellucid.table.rounding import shortest, widened
 from pellucid.table.schema import BLANK, FEWEST_ROWS, Column
 
@@ -37,14 +38,14 @@ def bins_of(
 ) -> list[Bin]:
     """`y` is 1 for an event. `worth` is the evidence in a unit of weight. Only the user's bins may be empty."""
     if column.kind == "category" and not column.ordered:
-        return _levels(column, _counts(values - BLANK, len(column.levels) + 1, y, weights))
+        return _levels(column, class_table(values - BLANK, y, weights, (len(column.levels) + 1, 2)))
     values = np.where(values < 0, np.nan, values) if column.ordered else widened(values)
     fine = np.array(cuts) if cuts else _fine_cuts(values, codes, column)
     places = np.searchsorted(fine, values)
     for place, code in enumerate(codes, len(fine) + 1):
         places[values == code] = place
     places[np.isnan(values)] = len(fine) + len(codes) + 1
-    counts, apart = np.split(_counts(places, len(fine) + len(codes) + 2, y, weights), [len(fine) + 1])
+    counts, apart = np.split(class_table(places, y, weights, (len(fine) + len(codes) + 2, 2)), [len(fine) + 1])
     kept, counts = (list(cuts), counts) if cuts else _merged(fine.tolist(), counts, worth)
     ends = [_end(cut, column) for cut in kept]
     bins = [
@@ -56,10 +57,6 @@ def bins_of(
         Bin(f"code {text}", own[0], own[1], code=text) for text, own in zip(texts, apart[:-1].tolist(), strict=True)
     )
     return [*bins, *(own for own in (*special, Bin("blank", *apart[-1].tolist())) if own.others or own.events)]
-
-
-def _counts(places: Array, n_bins: int, y: Ints, weights: Floats) -> Floats:
-    return np.bincount(2 * places + y, weights, 2 * n_bins).reshape(n_bins, 2).astype(float)
 
 
 def _levels(column: Column, counts: Floats) -> list[Bin]:
